@@ -1,0 +1,27 @@
+from itertools import count
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from accounts.actor import Actor
+from accounts.models import Membership, Project, User
+from accounts.roles import Role
+from history.audit import record
+
+
+@transaction.atomic
+def create_project(name: str, *, user: User | None) -> Project:
+    """Make a project with `user` as its admin, or with no member when made in the terminal."""
+    project = Project(name=name.strip(), slug=_free_slug(name))
+    project.full_clean()
+    project.save()
+    if user:
+        Membership.objects.create(project=project, user=user, role=Role.ADMIN)
+    record(Actor(project, Role.ADMIN, user.name if user else "Terminal", user), "project.created", project)
+    return project
+
+
+def _free_slug(name: str) -> str:
+    base = slugify(name)[:120] or "project"
+    slugs = (base if number == 1 else f"{base}-{number}" for number in count(1))
+    return next(slug for slug in slugs if not Project.objects.filter(slug=slug).exists())

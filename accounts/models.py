@@ -1,0 +1,116 @@
+import hashlib
+import uuid
+from contextlib import suppress
+from typing import Self
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.roles import Role
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(unique=True, help_text="Empty until the owner has set up their account.")
+    name = models.CharField(max_length=120)
+    is_active = models.BooleanField(default=True)
+    is_owner = models.BooleanField(default=False, help_text="Runs this instance, and is an admin of every project.")
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+    objects = BaseUserManager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def projects(self, role: Role = Role.VIEWER) -> models.QuerySet["Project"]:
+        """The projects in which this person has at least `role`."""
+        if self.is_owner:
+            return Project.objects.all()
+        return Project.objects.filter(memberships__user=self, memberships__role__in=role.and_above())
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=120, unique=True)
+    slug = models.SlugField(max_length=140, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("accounts:home", args=[self.slug])
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_person")]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class ApiKey(models.Model):
+    """Only a key's digest is kept. The key is 256 random bits, so a slow hash would add nothing."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=120)
+    role = models.CharField(max_length=20, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    prefix = models.CharField(max_length=12)
+    user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, help_text="Empty if made in the terminal.")
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)"
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Named(models.Model):
+    """Something of a project's that people and the API refer to by name or by id."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE)
+    name = models.CharField(
+        max_length=120,
+        validators=[RegexValidator(r"[/\x00-\x1f]", "A name cannot hold a slash or a line break.", inverse_match=True)],
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="%(app_label)s_%(class)s_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def find(cls, project: Project, reference: str, field: str = "name") -> Self:
+        """Look up by name or id. The error, which the API answers with 404, blames `field`."""
+        match = Q(name=reference)
+        with suppress(ValueError):
+            match |= Q(id=uuid.UUID(reference))
+        found = cls._default_manager.filter(match, project=project).first()
+        if found is None:
+            message = f"This project has no {cls._meta.verbose_name} “{reference}”."
+            raise ValidationError({field: ValidationError(message, code="not_found")})
+        found.project = project
+        return found

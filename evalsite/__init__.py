@@ -1,0 +1,1 @@
+"""The site itself: settings, URLs, the `evalsite` command, and what every page and endpoint shares."""

@@ -1,0 +1,3 @@
+from evalsite.command import main
+
+main()

@@ -1,0 +1,1 @@
+"""What every page shares: access, navigation, forms, live updates and template tags."""

@@ -1,0 +1,76 @@
+"""Tags and filters that every template has. An unknown figure is shown as a dash, never as zero."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from lucide.templatetags.lucide import lucide
+
+from prompts.templating import as_text
+
+UNKNOWN = "–"
+
+register = template.Library()
+register.filter("as_text", as_text)
+
+
+@register.simple_tag(takes_context=True)
+def page(context: template.Context, name: str, *arguments: Any) -> str:
+    """`{% url %}` for a page of the current project."""
+    return reverse(name, args=[context["actor"].project.slug, *arguments])
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> SafeString:
+    return mark_safe(lucide(name, size=16, **{"class": "icon", "aria-hidden": "true"}))
+
+
+@register.filter
+def short_id(value: object) -> str:
+    return str(value)[:8]
+
+
+@register.filter
+def percent(fraction: float | None) -> str:
+    if fraction is None:
+        return UNKNOWN
+    # Rounding must not turn "nearly all" into "all", nor "a few" into "none".
+    return f"{min(max(fraction, 0.001), 0.999) if 0 < fraction < 1 else fraction:.1%}"
+
+
+@register.filter
+def score(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:.2f}"
+
+
+@register.filter
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return UNKNOWN
+    if dollars == 0 or dollars >= 0.1:
+        return f"${dollars:,.2f}"
+    return f"${dollars:.4f}" if dollars >= 0.001 else f"${dollars:.6f}" if dollars >= 1e-6 else "<$0.000001"
+
+
+@register.filter
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return UNKNOWN
+    if milliseconds < 1000:
+        return f"{milliseconds:.0f} ms"
+    return f"{milliseconds / 1000:.1f} s" if milliseconds < 120_000 else f"{milliseconds / 60_000:.0f} min"
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """A time in the reader's zone, with the zone named."""
+    if moment is None:
+        return UNKNOWN
+    local = timezone.localtime(moment)
+    return format_html('<time datetime="{}">{}</time>', local.isoformat(), dateformat.format(local, "j M Y, H:i T"))

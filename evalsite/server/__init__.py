@@ -1,0 +1,1 @@
+"""The processes behind `evalsite serve`, and the folders that they use."""

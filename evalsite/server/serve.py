@@ -1,0 +1,70 @@
+"""`evalsite serve`: the database, the web process and the workers, kept running until we are told to stop."""
+
+import signal
+import socket
+import threading
+import time
+from contextlib import ExitStack, suppress
+
+import httpx
+from django.conf import settings
+
+from accounts.actions.people import ensure_owner
+from accounts.links import sign_in_path
+from evalsite.server.children import Child
+from evalsite.server.database import database
+from evalsite.server.postgres import PrivatePostgres, StartError
+
+READY_SECONDS = 120
+
+
+def serve(host: str, port: int, *, demo: bool) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        postgres = stack.enter_context(database(share=False))
+        children = [Child("worker"), Child("web", "--fd", str(listener.fileno()), keep_open=(listener.fileno(),))]
+        for child in children:
+            stack.callback(child.stop)
+            child.start()
+        stack.callback(_ignore_signals)
+        threading.Thread(target=_greet, args=(_address(listener), demo), daemon=True).start()
+        _supervise([postgres, *children] if postgres else [*children])
+
+
+def _supervise(parts: list[Child | PrivatePostgres]) -> None:
+    while True:
+        time.sleep(0.5)
+        for part in parts:
+            if not part.running:
+                part.start()
+
+
+def _ignore_signals() -> None:
+    """A second Ctrl-C must not leave half of the processes running."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """The supervisor holds the port, so requests wait, and are not refused, while the web process restarts."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise StartError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return str(httpx.URL(scheme="http", host={"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port=port))
+
+
+def _greet(address: str, demo: bool) -> None:
+    owner = ensure_owner()
+    while not httpx.get(f"{address}/healthz", timeout=READY_SECONDS, trust_env=False).is_success:
+        time.sleep(0.1)
+    address = settings.PUBLIC_URL or address
+    print(f"Evalsite is running at {address} (data in {settings.DATA_DIR})", flush=True)
+    if demo or not owner.has_usable_password():
+        print(f"Sign in with this one-time link: {address}{sign_in_path(owner)}", flush=True)

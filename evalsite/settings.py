@@ -1,0 +1,174 @@
+"""Django's settings. docs/running.md lists the environment variables that they read."""
+
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from csp.constants import NONE, SELF
+
+from evalsite.server import folders, postgres
+
+django_stubs_ext.monkeypatch()
+
+# The apps lie beside this package in a checkout, and inside it in a wheel.
+PACKAGE = Path(__file__).resolve().parent
+APPS_DIR = PACKAGE / "apps" if (PACKAGE / "apps").is_dir() else PACKAGE.parent
+sys.path.insert(0, str(APPS_DIR))
+
+DATA_DIR = folders.data_folder()
+env = environ.Env()
+env.read_env(DATA_DIR / folders.SECRETS)
+
+DEBUG = env.bool("EVALSITE_DEBUG", default=False)
+SECRET_KEY = env.str("EVALSITE_SECRET_KEY", default="")
+ENCRYPTION_KEY = env.str("EVALSITE_ENCRYPTION_KEY", default="")
+PUBLIC_URL = env.str("EVALSITE_URL", default="").rstrip("/")
+
+INSTALLED_APPS = [
+    "evalsite.admin.apps.AdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_cotton",
+    "django_htmx",
+    "django_q",
+    "lucide",
+    "rest_framework",
+    "history",
+    "accounts",
+    "jobs",
+    "providers",
+    "prompts",
+    "datasets",
+    "evals",
+    "experiments",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "evalsite.middleware.refuse_unusable_requests",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "evalsite.middleware.use_browser_time_zone",
+]
+ROOT_URLCONF = "evalsite.urls"
+
+DATABASES = {
+    "default": (
+        env.db_url("DATABASE_URL")
+        if env.str("DATABASE_URL", default="")
+        else {
+            "ENGINE": "django.db.backends.postgresql",
+            "HOST": str(folders.socket_folder(DATA_DIR)),
+            "NAME": postgres.DATABASE,
+            "USER": postgres.ROLE,
+        }
+    )
+    | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EVALSITE_ALLOWED_HOSTS", default=[])]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# Browsers share cookies among the ports of a host, so these are not Django's usual names.
+SESSION_COOKIE_NAME = "evalsite_session"
+CSRF_COOKIE_NAME = "evalsite_csrf"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    }
+}
+MAX_REQUEST_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [APPS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "evalsite.pages.navigation.navigation",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "evalsite.pages.tags",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [APPS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
+MEDIA_ROOT = DATA_DIR / "files"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["evalsite.api.keys.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["evalsite.api.keys.HasKey"],
+    "DEFAULT_PARSER_CLASSES": ["evalsite.api.parsing.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "EXCEPTION_HANDLER": "evalsite.api.errors.explain",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+    "URL_FORMAT_OVERRIDE": None,
+}
+
+CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+
+PUMPS = env.int("EVALSITE_PUMPS", default=2)
+Q_CLUSTER = {
+    "name": "evalsite",
+    "orm": "default",
+    "workers": PUMPS + 1,  # the one that no pump takes is for imports
+    "timeout": 7200,
+    "retry": 7260,
+    "ack_failures": True,
+    "recycle": 0,
+    "save_limit": -1,
+    "scheduler": False,
+    "queue_limit": 1,
+    "poll": 0.3,
+    "guard_cycle": 2,
+    "log_level": "WARNING",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

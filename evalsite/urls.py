@@ -1,0 +1,35 @@
+"""Each app's urls.py lists its `pages` (under a project), its `api` and, if it has them, its `websockets`."""
+
+from django.contrib import admin
+from django.urls import include, path, re_path
+
+from accounts import urls as accounts
+from datasets import urls as datasets
+from evals import urls as evals
+from evalsite.api.errors import no_such_endpoint
+from evalsite.pages.health import health
+from experiments import urls as experiments
+from history import urls as history
+from prompts import urls as prompts
+from providers import urls as providers
+
+APPS = {
+    "accounts": accounts,
+    "datasets": datasets,
+    "evals": evals,
+    "experiments": experiments,
+    "history": history,
+    "prompts": prompts,
+    "providers": providers,
+}
+
+urlpatterns = [
+    *accounts.site_pages,
+    *(path("p/<slug:project>/", include((app.pages, name))) for name, app in APPS.items()),
+    *(path("api/v1/", include(app.api)) for app in APPS.values()),
+    re_path("^api/", no_such_endpoint),
+    path("admin/", admin.site.urls),
+    path("healthz", health),
+]
+
+websocket_urlpatterns = [route for app in APPS.values() for route in getattr(app, "websockets", [])]

@@ -1,0 +1,1 @@
+"""How records are kept: the audit log, immutable versions, and text that PostgreSQL can store."""

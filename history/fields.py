@@ -1,0 +1,21 @@
+import json
+from typing import Any
+
+from django.db import models
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+class OrderedJSONField(models.JSONField):
+    """JSON that keeps the order of its keys, which `jsonb` does not. It has none of `jsonb`'s lookups."""
+
+    def db_type(self, connection: Any) -> str:
+        return "json"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> Any:
+        return json_text(value)
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        return value  # psycopg has decoded it

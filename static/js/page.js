@@ -1,0 +1,46 @@
+// What every page does. Behaviour hangs on attributes, since the content security policy allows no inline script.
+import "./live.js";
+
+const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+document.cookie = `evalsite_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
+
+let toastTimer;
+export function toast(text) {
+  const element = document.getElementById("toast");
+  element.textContent = text;
+  element.togglePopover(true);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => element.togglePopover(false), 5000);
+}
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id === "drawer" && !target.open) target.showModal();
+});
+document.addEventListener("htmx:sendError", () => toast("The server cannot be reached."));
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const page = new DOMParser().parseFromString(xhr.responseText, "text/html");
+  toast(page.getElementById("cause")?.textContent ?? `The server answered ${xhr.status}.`);
+});
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.firstElementChild.contains(target)) menu.open = false;
+  }
+  const copy = target.closest("[data-copy]")?.dataset.copy;
+  if (copy === undefined) return;
+  if (!navigator.clipboard) return prompt("Copy this:", copy); // browsers offer it only over HTTPS and on localhost
+  await navigator.clipboard.writeText(copy);
+  toast("Copied.");
+});
+
+// A plain form asks first if it has data-confirm, then shows that it is being sent, and is sent once.
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (event.defaultPrevented || form.method !== "post") return;
+  const question = submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (form.querySelector("[aria-busy]") || (question && !confirm(question))) return event.preventDefault();
+  submitter?.setAttribute("aria-busy", "true");
+});
+addEventListener("pageshow", () => {
+  for (const button of document.querySelectorAll("[aria-busy]")) button.removeAttribute("aria-busy");
+});

@@ -1,0 +1,58 @@
+"""What a pump lends to the work that it runs."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any, Protocol, TypeVar, cast
+
+from jobs.gate import Gate
+
+
+class Closing(Protocol):
+    async def aclose(self) -> None: ...
+
+
+C = TypeVar("C", bound=Closing)
+
+
+class Commons:
+    """What all jobs on one event loop share. Outside a pump nobody divides the caps, so a gate has its whole cap."""
+
+    def __init__(self, on_shortage: Callable[[], None] | None = None) -> None:
+        self.gates: dict[str, Gate] = {}
+        self._on_shortage = on_shortage
+        self._services: dict[Callable[[], Any], Closing] = {}
+
+    def gate(self, resource: str, cap: int) -> Gate:
+        if resource not in self.gates:
+            self.gates[resource] = Gate(cap, 0, self._on_shortage) if self._on_shortage else Gate(cap, cap)
+        self.gates[resource].cap = cap
+        return self.gates[resource]
+
+    def service(self, make: Callable[[], C]) -> C:
+        """The one thing that `make` made for this loop, such as a pool of connections."""
+        if make not in self._services:
+            self._services[make] = make()
+        return cast(C, self._services[make])
+
+    async def aclose(self) -> None:
+        for service in self._services.values():
+            await service.aclose()
+
+
+class Context:
+    """One job's view of the pump."""
+
+    def __init__(self, commons: Commons, job_id: int = 0, priority: int = 0) -> None:
+        self.commons = commons
+        self.turn = (priority, job_id)
+        self.waiting = ""  # set it to say why work is held up, and clear it after; the run's page shows it
+
+    @asynccontextmanager
+    async def slot(self, resource: str, cap: int) -> AsyncIterator[None]:
+        """Wait for, and hold, one of the `cap` slots that `resource` has across all jobs and workers."""
+        gate = self.commons.gate(resource, cap)
+        await gate.enter(self.turn)
+        try:
+            yield
+        finally:
+            gate.leave()

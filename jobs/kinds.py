@@ -1,0 +1,48 @@
+"""A kind of job is a subclass of `Work`, which registers under its name: `class Run(Work, kind="experiment")`."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Generic, TypeVar
+
+from jobs.context import Context
+from jobs.models import Job
+
+Key = list[int]
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+KINDS: dict[str, type["Work[Any, Any]"]] = {}
+
+
+class Work(ABC, Generic[Item, Outcome]):
+    """One job, as one pump serves it. `perform` and `give_up` run on the event loop, and must not use the database."""
+
+    def __init_subclass__(cls, kind: str) -> None:
+        super().__init_subclass__()
+        KINDS[kind] = cls
+
+    @abstractmethod
+    def __init__(self, job: Job, context: Context) -> None: ...
+
+    @abstractmethod
+    def load(self, keys: list[Key]) -> list[Item]:
+        """Read what the units need: one item for each key, in their order."""
+
+    @abstractmethod
+    async def perform(self, item: Item) -> Outcome:
+        """Do the work. After a crash it may be done again, but only one outcome is ever stored."""
+
+    @abstractmethod
+    def give_up(self, item: Item, reason: str) -> Outcome:
+        """The outcome of an item that was interrupted, or that `perform` could not handle."""
+
+    @abstractmethod
+    def store(self, outcomes: list[Outcome]) -> None:
+        """Write outcomes, in a transaction that holds the job's row lock."""
+
+    @classmethod
+    @abstractmethod
+    def finish(cls, job: Job) -> None:
+        """Called once no unit is left, also of a stopped job, in the transaction that ends it.
+
+        To fail the job, set `job.error`. To go on with another phase, set `job.kind` and add units.
+        """

@@ -1,0 +1,1 @@
+"""Experiments: specs, running, the grid, and comparison."""

@@ -1,0 +1,59 @@
+"""From scorers' results to a cell's status and score, and to the compact form in which a cell keeps them."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any
+
+from evals.results import Result, Verdict
+
+LETTERS = {Verdict.PASSED: "P", Verdict.FAILED: "F", Verdict.ERRORED: "E", Verdict.SKIPPED: "S"}
+VERDICTS = {letter: verdict for verdict, letter in LETTERS.items()}
+NOT_YET = "?"
+
+
+class CellStatus(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERRORED = "errored"  # there is no answer
+    UNSCORED = "unscored"  # there is an answer, but no required scorer failed it and not all of them could pass it
+    PENDING = "pending"  # there is an answer, which waits to be scored
+
+
+def status_of(verdicts: str, required: Sequence[bool]) -> CellStatus:
+    """An answer passes when every required scorer passes it."""
+    deciding = {letter for letter, counts in zip(verdicts, required, strict=True) if counts}
+    if "F" in deciding:
+        return CellStatus.FAILED
+    return CellStatus.PASSED if deciding == {"P"} else CellStatus.UNSCORED
+
+
+def mean_score(scores: Sequence[float | None]) -> float | None:
+    known = [score for score in scores if score is not None]
+    return sum(known) / len(known) if known else None
+
+
+def pack(results: Sequence[Result]) -> tuple[str, list[float | None], list[dict[str, Any]]]:
+    """Verdicts, scores and notes apart, so that a comparison can read the first two alone."""
+    return (
+        "".join(LETTERS[result.verdict] for result in results),
+        [result.score for result in results],
+        [_note(result) for result in results],
+    )
+
+
+def unpack(verdicts: str, scores: Sequence[float | None], notes: Sequence[dict[str, Any]]) -> list[Result | None]:
+    return [
+        None if letter == NOT_YET else Result(VERDICTS[letter], score, **note)
+        for letter, score, note in zip(verdicts, scores, notes, strict=True)
+    ]
+
+
+def _note(result: Result) -> dict[str, Any]:
+    note: dict[str, Any] = {"reason": result.reason}
+    if result.extracted is not None:
+        note["extracted"] = result.extracted
+    if result.raw is not None:
+        note["raw"] = result.raw
+    if result.cost != 0:
+        note["cost"] = result.cost
+    return note

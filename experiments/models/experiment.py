@@ -1,0 +1,138 @@
+import uuid
+from functools import cached_property
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from accounts.models import Project
+from datasets.models import Dataset, Snapshot
+from evals.models import EvalVersion
+from experiments.tally import Tally
+from history.fields import OrderedJSONField
+from history.models import Authored, Ranged, RangedQuerySet
+from jobs.models import Job
+from prompts.models import PromptVersion
+from providers.models import Provider
+
+
+class Experiment(Authored):
+    class Type(models.TextChoices):
+        LLM = "llm", "LLM"
+        EXTERNAL = "external"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False)
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="experiments", db_index=False)
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField(help_text="Its place in the dataset's series, from 1.")
+    name = models.CharField(max_length=200)
+    type = models.CharField(max_length=20, choices=Type, default=Type.LLM)
+    row_count = models.PositiveIntegerField(help_text="It covers this many of the snapshot's first rows.")
+    repetitions = models.PositiveSmallIntegerField(default=1)
+    concurrency = models.PositiveIntegerField()
+    system_version_label = models.CharField(max_length=200, blank=True)
+    baseline = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    follows_latest = models.BooleanField(help_text="Whether its baseline is yet to be picked, when it completes.")
+    pinned = models.BooleanField(default=False, help_text="Whether it is the baseline of the dataset's new runs.")
+    # Checked at commit, by when the first revision, which refers back to the experiment, exists.
+    latest = models.OneToOneField("Revision", models.DO_NOTHING, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["dataset", "name"], name="experiment_name"),
+            models.UniqueConstraint(fields=["dataset", "number"], name="experiment_number"),
+            models.UniqueConstraint(fields=["dataset"], condition=Q(pinned=True), name="one_pinned_baseline"),
+        ]
+        indexes = [models.Index(fields=["project", "-created_at"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("experiments:detail", args=[self.project.slug, self.pk])
+
+    @property
+    def status(self) -> str:
+        return self.latest.job.status
+
+    @property
+    def cells_per_column(self) -> int:
+        return self.row_count * self.repetitions
+
+
+class Revision(Authored):
+    """One go at an experiment. Columns, scorers and cells are valid in a range of revisions."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    note = models.TextField(blank=True)
+    job = models.OneToOneField(Job, models.PROTECT, related_name="revision")
+    tallies = OrderedJSONField(default=dict, help_text="By column id, kept in step with the cells.")
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["experiment", "number"], name="revision_number")]
+
+    def __str__(self) -> str:
+        return f"{self.experiment}, revision {self.number}"
+
+    # These two filter in Python, so that a list of experiments can prefetch them.
+    @cached_property
+    def columns(self) -> list["Column"]:
+        return [column for column in self.experiment.columns.all() if column.is_in(self.number)]
+
+    @cached_property
+    def scorers(self) -> list["Scorer"]:
+        return [scorer for scorer in self.experiment.scorers.all() if scorer.is_in(self.number)]
+
+    def tally(self, column: "Column") -> Tally:
+        return Tally.load(self.tallies.get(str(column.pk)), self.experiment.cells_per_column, len(self.scorers))
+
+
+class Column(Ranged):
+    """What answers the rows: a model, on a prompt version or on the raw input, or else the user's own system."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="columns")
+    place = models.PositiveSmallIntegerField()
+    label = models.TextField()
+    provider = models.ForeignKey(Provider, models.PROTECT, null=True, blank=True, related_name="+")
+    model = models.CharField(max_length=200, blank=True)
+    prompt_version = models.ForeignKey(PromptVersion, models.PROTECT, null=True, blank=True, related_name="columns")
+    params = OrderedJSONField(default=dict, blank=True)
+    reads = OrderedJSONField(default=list, help_text="The keys of the dataset's fields that it is given.")
+
+    objects = RangedQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["place"]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Scorer(Ranged):
+    """An eval as an experiment pins it. See evals.scoring.Scoring."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="scorers")
+    place = models.PositiveSmallIntegerField()
+    name = models.TextField()
+    version = models.ForeignKey(EvalVersion, models.PROTECT, null=True, blank=True, related_name="+")
+    graph = OrderedJSONField()
+    mapping = OrderedJSONField(default=dict, blank=True)
+    threshold = models.FloatField()
+    required = models.BooleanField()
+    fingerprint = models.CharField(max_length=64, help_text="Equal for two scorers that give the same results.")
+    judge = models.TextField(blank=True, help_text="The model that judges, if one does.")
+    reads = OrderedJSONField(default=list, help_text="The keys of the dataset's fields that it reads.")
+    reads_expected = models.BooleanField()
+
+    objects = RangedQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["place"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,1 @@
+"""Model providers: credentials, wire formats, retries, rate limits and prices."""

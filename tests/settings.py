@@ -1,0 +1,15 @@
+"""The real settings, on a throw-away data folder."""
+
+import os
+import tempfile
+
+os.environ["EVALSITE_DATA_DIR"] = tempfile.mkdtemp(prefix="evalsite-tests-")
+os.environ.pop("DATABASE_URL", None)
+
+from evalsite.command import configure
+
+configure()
+
+from evalsite.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

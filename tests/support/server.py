@@ -1,0 +1,96 @@
+"""A real `evalsite serve`, with its own data folder, database and workers."""
+
+import os
+import re
+import subprocess
+import sys
+from uuid import uuid4
+
+import httpx
+import pytest
+
+from tests.support.pumps import eventually
+
+
+class Server:
+    def __init__(self, folder):
+        self.data = folder / "data"
+        self.log = folder / "serve.log"
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(("EVALSITE", "DJANGO"))
+        }
+        self.environment["EVALSITE_DATA_DIR"] = str(self.data)
+        self.port = 0
+
+    def start(self, *options):
+        with self.log.open("w") as log:
+            command = [sys.executable, "-m", "evalsite", "serve", "--port", str(self.port), *options]
+            self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
+        self.url = self.printed(r"running at (\S+)")
+        self.port = httpx.URL(self.url).port
+        return self
+
+    def printed(self, pattern):
+        def look():
+            assert self.process.poll() is None, self.log.read_text()
+            return re.search(pattern, self.log.read_text())
+
+        return eventually(look, 180)[1]
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def command(self, *arguments):
+        command = [sys.executable, "-m", "evalsite", *arguments]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False)
+
+    def api(self, project, role="admin"):
+        """A client for the project, which is made if missing."""
+        key = self.command("create-key", "--project", project, "--role", role).stdout.strip()
+        headers = {"Authorization": f"Bearer {key}"}
+        return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False)
+
+    def sign_in(self, page, email=None):
+        link = self.command("sign-in-link", *filter(None, [email])).stdout.strip()
+        page.goto(self.url + httpx.URL(link).path)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Shared by the whole run. Each test takes a project of its own."""
+    running = Server(tmp_path_factory.mktemp("server")).start()
+    yield running
+    running.stop()
+    assert "Traceback" not in running.log.read_text(), running.log.read_text()
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """Not yet started, for tests that stop or kill it."""
+    server = Server(tmp_path)
+    yield server
+    if hasattr(server, "process"):
+        server.stop()
+
+
+class Site:
+    """A fresh project on the shared server: `api` is its admin's client, and `page` the signed-in owner's."""
+
+    def __init__(self, server, page):
+        self.slug = f"project-{uuid4().hex[:8]}"
+        self.api = server.api(self.slug)
+        self.url = f"{server.url}/p/{self.slug}/"
+        self.page = page
+        server.sign_in(page)
+
+    def open(self, path=""):
+        self.page.goto(self.url + path)
+        return self.page
+
+
+@pytest.fixture
+def site(server, page):
+    site = Site(server, page)
+    with site.api:
+        yield site

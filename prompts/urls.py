@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
+
+from prompts import api as endpoints
 
 pages: list[URLPattern] = []
-api: list[URLPattern] = []
+api = [
+    path("prompts", endpoints.Prompts.as_view()),
+    path("prompts/<str:name>", endpoints.OnePrompt.as_view()),
+]

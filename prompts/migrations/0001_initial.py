@@ -42,6 +42,46 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Draft",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("author_name", models.TextField(help_text="The person, key or process, as named then.")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("messages", history.fields.OrderedJSONField()),
+                (
+                    "model",
+                    models.CharField(blank=True, help_text="The model that this version is meant for.", max_length=200),
+                ),
+                ("params", history.fields.OrderedJSONField(blank=True, default=dict)),
+                (
+                    "base",
+                    models.PositiveIntegerField(
+                        default=0, help_text="The prompt's latest version when this was begun."
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("saved_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "prompt",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="drafts", to="prompts.prompt"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-saved_at"],
+            },
+        ),
+        migrations.CreateModel(
             name="PromptVersion",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -76,6 +116,41 @@ class Migration(migrations.Migration):
                 "ordering": ["-number"],
             },
         ),
+        migrations.CreateModel(
+            name="Label",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=60,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[a-z0-9][a-z0-9._-]*\\Z", "A label holds letters, digits, “.”, “_” and “-”."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "prompt",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="labels",
+                        to="prompts.prompt",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="labels", to="prompts.promptversion"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
         migrations.AddConstraint(
             model_name="prompt",
             constraint=models.UniqueConstraint(fields=("project", "name"), name="prompts_prompt_name"),
@@ -83,5 +158,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="promptversion",
             constraint=models.UniqueConstraint(fields=("prompt", "number"), name="prompt_version_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="label",
+            constraint=models.UniqueConstraint(fields=("prompt", "name"), name="prompt_label_name"),
         ),
     ]

@@ -14,7 +14,7 @@ KINDS: dict[str, type["Work[Any, Any]"]] = {}
 
 
 class Work(ABC, Generic[Item, Outcome]):
-    """One job, as one pump serves it. `perform` and `give_up` run on the event loop, and must not use the database."""
+    """One job, as one pump serves it. `ready`, `perform` and `give_up` run on the event loop: no database there."""
 
     def __init_subclass__(cls, kind: str) -> None:
         super().__init_subclass__()
@@ -26,6 +26,9 @@ class Work(ABC, Generic[Item, Outcome]):
     @abstractmethod
     def load(self, keys: list[Key]) -> list[Item]:
         """Read what the units need: one item for each key, in their order."""
+
+    async def ready(self) -> None:
+        """Wait until another item may start. If the job stops meanwhile, that item counts as never started."""
 
     @abstractmethod
     async def perform(self, item: Item) -> Outcome:

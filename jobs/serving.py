@@ -61,6 +61,7 @@ class Serving:
 
     async def _perform(self, unit: int, item: Any) -> None:
         async with self.context.slot(f"job:{self.job.pk}", self.job.concurrency):
+            await self.work.ready()
             self.in_flight[unit] = item
             try:
                 outcome = await self.work.perform(item)

@@ -24,6 +24,165 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Column",
+            fields=[
+                ("valid_from", models.PositiveIntegerField()),
+                ("valid_to", models.PositiveIntegerField(blank=True, null=True)),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("place", models.PositiveSmallIntegerField()),
+                ("label", models.TextField()),
+                ("model", models.CharField(blank=True, max_length=200)),
+                ("params", history.fields.OrderedJSONField(blank=True, default=dict)),
+                (
+                    "inputs",
+                    history.fields.OrderedJSONField(
+                        blank=True, default=list, help_text="With no prompt: the columns sent as named lines."
+                    ),
+                ),
+                (
+                    "reads",
+                    history.fields.OrderedJSONField(
+                        default=list, help_text="The keys of the dataset's fields that it is given."
+                    ),
+                ),
+                (
+                    "prompt_version",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="columns",
+                        to="prompts.promptversion",
+                    ),
+                ),
+                (
+                    "provider",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="providers.provider",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["place"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Cell",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("valid_from", models.PositiveIntegerField()),
+                ("valid_to", models.PositiveIntegerField(blank=True, null=True)),
+                ("scenario", models.BigIntegerField()),
+                ("position", models.PositiveIntegerField()),
+                ("repetition", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("passed", "Passed"),
+                            ("failed", "Failed"),
+                            ("errored", "Errored"),
+                            ("unscored", "Unscored"),
+                            ("pending", "Pending"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "overruled",
+                    models.BooleanField(default=False, help_text="Whether a person, not the scorers, gave the status."),
+                ),
+                ("score", models.FloatField(help_text="The mean of the scores that there are.", null=True)),
+                (
+                    "verdicts",
+                    models.TextField(blank=True, help_text="A letter for each scorer: see experiments.grading."),
+                ),
+                (
+                    "scores",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.FloatField(null=True), default=list, size=None
+                    ),
+                ),
+                ("cost", models.FloatField(null=True)),
+                ("scoring_cost", models.FloatField(default=0.0, null=True)),
+                ("latency_ms", models.FloatField(null=True)),
+                ("input_tokens", models.PositiveIntegerField(null=True)),
+                ("output_tokens", models.PositiveIntegerField(null=True)),
+                ("tokens", models.PositiveIntegerField(null=True)),
+                (
+                    "repaired",
+                    models.BooleanField(default=False, help_text="Whether unstorable characters were replaced."),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("output", models.TextField(blank=True)),
+                ("tool_calls", history.fields.OrderedJSONField(null=True)),
+                (
+                    "extras",
+                    history.fields.OrderedJSONField(
+                        default=dict, help_text="finish_reason, reasoning, agent_run_id, metadata, scores."
+                    ),
+                ),
+                (
+                    "notes",
+                    history.fields.OrderedJSONField(
+                        default=list, help_text="Each scorer's reason, and what else it had to say."
+                    ),
+                ),
+                (
+                    "row",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="datasets.row"
+                    ),
+                ),
+                (
+                    "column",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cells",
+                        to="experiments.column",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Comment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("author_name", models.TextField(help_text="The person, key or process, as named then.")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("text", models.TextField()),
+                (
+                    "grade",
+                    models.CharField(
+                        blank=True, help_text="The status that they gave it, if they overruled.", max_length=10
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "cell",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="comments", to="experiments.cell"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Experiment",
             fields=[
                 ("author_name", models.TextField(help_text="The person, key or process, as named then.")),
@@ -41,6 +200,14 @@ class Migration(migrations.Migration):
                 ),
                 ("repetitions", models.PositiveSmallIntegerField(default=1)),
                 ("concurrency", models.PositiveIntegerField()),
+                ("spending_cap", models.FloatField(blank=True, help_text="In dollars, for each revision.", null=True)),
+                ("early_stopping", models.BooleanField(default=False)),
+                (
+                    "agreement",
+                    history.fields.OrderedJSONField(
+                        blank=True, default=dict, help_text="The rule by which answers become Expected."
+                    ),
+                ),
                 ("system_version_label", models.CharField(blank=True, max_length=200)),
                 (
                     "follows_latest",
@@ -52,6 +219,7 @@ class Migration(migrations.Migration):
                         default=False, help_text="Whether it is the baseline of the dataset's new runs."
                     ),
                 ),
+                ("archived_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "author",
                     models.ForeignKey(
@@ -94,52 +262,12 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Column",
-            fields=[
-                ("valid_from", models.PositiveIntegerField()),
-                ("valid_to", models.PositiveIntegerField(blank=True, null=True)),
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("place", models.PositiveSmallIntegerField()),
-                ("label", models.TextField()),
-                ("model", models.CharField(blank=True, max_length=200)),
-                ("params", history.fields.OrderedJSONField(blank=True, default=dict)),
-                (
-                    "reads",
-                    history.fields.OrderedJSONField(
-                        default=list, help_text="The keys of the dataset's fields that it is given."
-                    ),
-                ),
-                (
-                    "prompt_version",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="columns",
-                        to="prompts.promptversion",
-                    ),
-                ),
-                (
-                    "provider",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="providers.provider",
-                    ),
-                ),
-                (
-                    "experiment",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="columns", to="experiments.experiment"
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["place"],
-            },
+        migrations.AddField(
+            model_name="column",
+            name="experiment",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="columns", to="experiments.experiment"
+            ),
         ),
         migrations.CreateModel(
             name="Revision",
@@ -153,6 +281,28 @@ class Migration(migrations.Migration):
                     "tallies",
                     history.fields.OrderedJSONField(
                         default=dict, help_text="By column id, kept in step with the cells."
+                    ),
+                ),
+                (
+                    "base",
+                    models.TextField(
+                        blank=True, help_text="The key of the dataset's field that stands in for Expected."
+                    ),
+                ),
+                (
+                    "spent",
+                    models.FloatField(
+                        default=0, help_text="Dollars, on this revision's own calls whose price is known."
+                    ),
+                ),
+                (
+                    "stopped_early",
+                    models.BooleanField(default=False, help_text="Whether it ended because the winner was settled."),
+                ),
+                (
+                    "agreed",
+                    history.fields.OrderedJSONField(
+                        blank=True, default=dict, help_text="What became of the rows under the agreement rule."
                     ),
                 ),
                 (
@@ -236,96 +386,19 @@ class Migration(migrations.Migration):
                 "ordering": ["place"],
             },
         ),
-        migrations.CreateModel(
-            name="Cell",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("valid_from", models.PositiveIntegerField()),
-                ("valid_to", models.PositiveIntegerField(blank=True, null=True)),
-                ("scenario", models.BigIntegerField()),
-                ("position", models.PositiveIntegerField()),
-                ("repetition", models.PositiveSmallIntegerField(default=0)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("passed", "Passed"),
-                            ("failed", "Failed"),
-                            ("errored", "Errored"),
-                            ("unscored", "Unscored"),
-                            ("pending", "Pending"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("score", models.FloatField(help_text="The mean of the scores that there are.", null=True)),
-                (
-                    "verdicts",
-                    models.TextField(blank=True, help_text="A letter for each scorer: see experiments.grading."),
-                ),
-                (
-                    "scores",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.FloatField(null=True), default=list, size=None
-                    ),
-                ),
-                ("cost", models.FloatField(null=True)),
-                ("scoring_cost", models.FloatField(default=0.0, null=True)),
-                ("latency_ms", models.FloatField(null=True)),
-                ("input_tokens", models.PositiveIntegerField(null=True)),
-                ("output_tokens", models.PositiveIntegerField(null=True)),
-                ("tokens", models.PositiveIntegerField(null=True)),
-                (
-                    "repaired",
-                    models.BooleanField(default=False, help_text="Whether unstorable characters were replaced."),
-                ),
-                ("error", models.TextField(blank=True)),
-                ("output", models.TextField(blank=True)),
-                ("tool_calls", history.fields.OrderedJSONField(null=True)),
-                (
-                    "extras",
-                    history.fields.OrderedJSONField(
-                        default=dict, help_text="finish_reason, reasoning, agent_run_id, metadata, scores."
-                    ),
-                ),
-                (
-                    "notes",
-                    history.fields.OrderedJSONField(
-                        default=list, help_text="Each scorer's reason, and what else it had to say."
-                    ),
-                ),
-                (
-                    "row",
-                    models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="datasets.row"
-                    ),
-                ),
-                (
-                    "column",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="cells",
-                        to="experiments.column",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("valid_to__isnull", False)),
-                        fields=["column", "position"],
-                        name="past_cells",
-                    )
-                ],
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("valid_to", None)),
-                        fields=("column", "position", "repetition"),
-                        name="one_current_cell",
-                    )
-                ],
-            },
+        migrations.AddIndex(
+            model_name="cell",
+            index=models.Index(
+                condition=models.Q(("valid_to__isnull", False)), fields=["column", "position"], name="past_cells"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="cell",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("valid_to", None)),
+                fields=("column", "position", "repetition"),
+                name="one_current_cell",
+            ),
         ),
         migrations.AddConstraint(
             model_name="revision",

@@ -1,4 +1,4 @@
-from experiments.models.cell import Cell
+from experiments.models.cell import Cell, Comment
 from experiments.models.experiment import Column, Experiment, Revision, Scorer
 
-__all__ = ["Cell", "Column", "Experiment", "Revision", "Scorer"]
+__all__ = ["Cell", "Column", "Comment", "Experiment", "Revision", "Scorer"]

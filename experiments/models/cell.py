@@ -7,7 +7,7 @@ from evals.results import Result
 from experiments.grading import CellStatus, unpack
 from experiments.models.experiment import Column
 from history.fields import OrderedJSONField
-from history.models import Ranged, RangedQuerySet
+from history.models import Authored, Ranged, RangedQuerySet
 
 
 class Cell(Ranged):
@@ -19,6 +19,7 @@ class Cell(Ranged):
     position = models.PositiveIntegerField()
     repetition = models.PositiveSmallIntegerField(default=0)
     status = models.CharField(max_length=10, choices=[(status.value, status.title()) for status in CellStatus])
+    overruled = models.BooleanField(default=False, help_text="Whether a person, not the scorers, gave the status.")
 
     score = models.FloatField(null=True, help_text="The mean of the scores that there are.")
     verdicts = models.TextField(blank=True, help_text="A letter for each scorer: see experiments.grading.")
@@ -54,3 +55,17 @@ class Cell(Ranged):
     def results(self) -> list[Result | None]:
         """In the order of the revision's scorers. None stands for one that has yet to run."""
         return unpack(self.verdicts, self.scores, self.notes)
+
+
+class Comment(Authored):
+    """What a person said of a cell. It stays with the cell's place in the grid through later revisions."""
+
+    cell = models.ForeignKey(Cell, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    grade = models.CharField(max_length=10, blank=True, help_text="The status that they gave it, if they overruled.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Comment {self.pk}"

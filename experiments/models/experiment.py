@@ -31,10 +31,14 @@ class Experiment(Authored):
     row_count = models.PositiveIntegerField(help_text="It covers this many of the snapshot's first rows.")
     repetitions = models.PositiveSmallIntegerField(default=1)
     concurrency = models.PositiveIntegerField()
+    spending_cap = models.FloatField(null=True, blank=True, help_text="In dollars, for each revision.")
+    early_stopping = models.BooleanField(default=False)
+    agreement = OrderedJSONField(default=dict, blank=True, help_text="The rule by which answers become Expected.")
     system_version_label = models.CharField(max_length=200, blank=True)
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     follows_latest = models.BooleanField(help_text="Whether its baseline is yet to be picked, when it completes.")
     pinned = models.BooleanField(default=False, help_text="Whether it is the baseline of the dataset's new runs.")
+    archived_at = models.DateTimeField(null=True, blank=True)
     # Checked at commit, by when the first revision, which refers back to the experiment, exists.
     latest = models.OneToOneField("Revision", models.DO_NOTHING, related_name="+")
 
@@ -70,6 +74,10 @@ class Revision(Authored):
     note = models.TextField(blank=True)
     job = models.OneToOneField(Job, models.PROTECT, related_name="revision")
     tallies = OrderedJSONField(default=dict, help_text="By column id, kept in step with the cells.")
+    base = models.TextField(blank=True, help_text="The key of the dataset's field that stands in for Expected.")
+    spent = models.FloatField(default=0, help_text="Dollars, on this revision's own calls whose price is known.")
+    stopped_early = models.BooleanField(default=False, help_text="Whether it ended because the winner was settled.")
+    agreed = OrderedJSONField(default=dict, blank=True, help_text="What became of the rows under the agreement rule.")
 
     class Meta:
         ordering = ["-number"]
@@ -102,6 +110,7 @@ class Column(Ranged):
     model = models.CharField(max_length=200, blank=True)
     prompt_version = models.ForeignKey(PromptVersion, models.PROTECT, null=True, blank=True, related_name="columns")
     params = OrderedJSONField(default=dict, blank=True)
+    inputs = OrderedJSONField(default=list, blank=True, help_text="With no prompt: the columns sent as named lines.")
     reads = OrderedJSONField(default=list, help_text="The keys of the dataset's fields that it is given.")
 
     objects = RangedQuerySet.as_manager()
@@ -111,6 +120,11 @@ class Column(Ranged):
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def setup(self) -> tuple[object, ...]:
+        """Equal for two columns that make the same requests."""
+        return (self.provider_id, self.model, self.prompt_version_id, self.params, self.inputs, self.reads)
 
 
 class Scorer(Ranged):

@@ -105,12 +105,18 @@ class Named(models.Model):
     @classmethod
     def find(cls, project: Project, reference: str, field: str = "name") -> Self:
         """Look up by name or id. The error, which the API answers with 404, blames `field`."""
-        match = Q(name=reference)
-        with suppress(ValueError):
-            match |= Q(id=uuid.UUID(reference))
-        found = cls._default_manager.filter(match, project=project).first()
+        found = cls._default_manager.filter(name_or_id(reference), project=project).first()
         if found is None:
-            message = f"This project has no {cls._meta.verbose_name} “{reference}”."
-            raise ValidationError({field: ValidationError(message, code="not_found")})
+            raise ValidationError({field: not_found(f"This project has no {cls._meta.verbose_name} “{reference}”.")})
         found.project = project
         return found
+
+
+def name_or_id(reference: str) -> Q:
+    with suppress(ValueError):
+        return Q(name=reference) | Q(id=uuid.UUID(reference))
+    return Q(name=reference)
+
+
+def not_found(message: str) -> ValidationError:
+    return ValidationError(message, code="not_found")

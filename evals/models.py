@@ -1,4 +1,6 @@
+from django.core.exceptions import ValidationError
 from django.db import models
+from django.urls import reverse
 
 from accounts.models import Named
 from history.fields import OrderedJSONField
@@ -12,11 +14,33 @@ class Eval(Named):
         CONVERSATION = "conversation"
 
     level = models.CharField(max_length=20, choices=Level, default=Level.SPAN)
+    production = models.ForeignKey("EvalVersion", models.SET_NULL, null=True, blank=True, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("evals:detail", args=[self.project.slug, self.pk])
+
+    @property
+    def inapplicable(self) -> str:
+        """Why it cannot score an experiment, if it cannot."""
+        if self.level == self.Level.SPAN:
+            return ""
+        return f"It scores a whole {self.level}, and an experiment's cell is one answer to one input."
+
+    def version(self, number: int | None = None) -> "EvalVersion":
+        """By default the one in production, else the latest."""
+        if number is None:
+            return self.production or self.versions.all()[0]
+        found = self.versions.filter(number=number).first()
+        if found is None:
+            message = f"“{self.name}” has no version {number}."
+            raise ValidationError({"version": ValidationError(message, code="not_found")})
+        return found
 
 
 class EvalVersion(Version):
     eval = models.ForeignKey(Eval, models.CASCADE, related_name="versions")
     graph = OrderedJSONField()
+    defaults = OrderedJSONField(default=dict, help_text="Its threshold, required and mapping, unless a run sets them.")
 
     class Meta:
         ordering = ["-number"]

@@ -60,6 +60,12 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.CharField(db_index=True, max_length=64)),
                 ("graph", history.fields.OrderedJSONField()),
                 (
+                    "defaults",
+                    history.fields.OrderedJSONField(
+                        default=dict, help_text="Its threshold, required and mapping, unless a run sets them."
+                    ),
+                ),
+                (
                     "author",
                     models.ForeignKey(
                         null=True,
@@ -79,12 +85,23 @@ class Migration(migrations.Migration):
                 "ordering": ["-number"],
             },
         ),
-        migrations.AddConstraint(
+        migrations.AddField(
             model_name="eval",
-            constraint=models.UniqueConstraint(fields=("project", "name"), name="evals_eval_name"),
+            name="production",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="evals.evalversion",
+            ),
         ),
         migrations.AddConstraint(
             model_name="evalversion",
             constraint=models.UniqueConstraint(fields=("eval", "number"), name="eval_version_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="eval",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="evals_eval_name"),
         ),
     ]

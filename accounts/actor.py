@@ -5,7 +5,7 @@ from typing import Self
 
 from django.core.exceptions import PermissionDenied
 
-from accounts.models import ApiKey, Membership, Project, User
+from accounts.models import ApiKey, Membership, Project, User, digest_of
 from accounts.roles import Role
 
 
@@ -26,7 +26,7 @@ class Actor:
     def for_key(cls, secret: str) -> Self | None:
         """A key counts as the person who made it, and never has more rights than they have now."""
         keys = ApiKey.objects.select_related("project", "user")
-        key = keys.filter(digest=ApiKey.digest_of(secret), revoked_at=None).first()
+        key = keys.filter(digest=digest_of(secret), revoked_at=None).first()
         if key is None:
             return None
         if key.user is None:
@@ -47,10 +47,16 @@ class Actor:
         """For templates: `{% if actor.can.editor %}`."""
         return {role.value: self.role.includes(role) for role in Role}
 
+    @property
+    def is_application(self) -> bool:
+        return self.key is not None and self.key.for_application
+
     def require(self, role: Role, project_id: int | None = None) -> None:
         """Refuse unless this actor has `role`, and the object acted on, whose project is given, is of their project."""
         if project_id not in (None, self.project.pk):
             raise PermissionDenied("That belongs to another project.")
+        if self.is_application:
+            raise PermissionDenied("An application’s key can only read prompts and send traces.")
         if not self.role.includes(role):
             raise PermissionDenied(f"This needs the {role} role, and yours is {self.role}.")
 

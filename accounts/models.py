@@ -1,6 +1,7 @@
 import hashlib
 import uuid
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -11,11 +12,19 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.roles import Role
+from accounts.roles import APPLICATION, Role
+
+INVITATION_LIFE = timedelta(days=7)
+
+
+def digest_of(secret: str) -> str:
+    """All that is kept of a key or an invitation's token. Each is 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode()).hexdigest()
 
 
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True, help_text="Empty until the owner has set up their account.")
+    email_confirmed = models.BooleanField(default=False, help_text="By an emailed link, or by single sign-on.")
     name = models.CharField(max_length=120)
     is_active = models.BooleanField(default=True)
     is_owner = models.BooleanField(default=False, help_text="Runs this instance, and is an admin of every project.")
@@ -31,6 +40,16 @@ class User(AbstractBaseUser):
         if self.is_owner:
             return Project.objects.all()
         return Project.objects.filter(memberships__user=self, memberships__role__in=role.and_above())
+
+    @property
+    def may_create_projects(self) -> bool:
+        """An admin decides which addresses the server calls, so nobody becomes one unless they are one already."""
+        return self.is_owner or self.projects(Role.ADMIN).exists()
+
+    @property
+    def needs_set_up(self) -> bool:
+        """Whether this person could get back in only by a link from the terminal."""
+        return not self.email or not (self.has_usable_password() or self.email_confirmed)
 
 
 class Project(models.Model):
@@ -60,13 +79,49 @@ class Membership(models.Model):
         return str(self.user)
 
 
-class ApiKey(models.Model):
-    """Only a key's digest is kept. The key is 256 random bits, so a slow hash would add nothing."""
+class Invitation(models.Model):
+    """A role for whoever brings the link and has this email address. It is deleted once accepted."""
 
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=20, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    inviter = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "email"], name="one_invitation_per_address")]
+
+    def __str__(self) -> str:
+        return self.email
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.created_at + INVITATION_LIFE
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at < timezone.now()
+
+
+class Attempt(models.Model):
+    """A recent wrong password, or request for a reset link. See accounts.throttle."""
+
+    purpose = models.CharField(max_length=20)
+    email = models.TextField(db_index=True)
+    address = models.TextField(db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.email} from {self.address}"
+
+
+class ApiKey(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="keys")
     name = models.CharField(max_length=120)
     role = models.CharField(max_length=20, choices=Role)
     digest = models.CharField(max_length=64, unique=True)
+    for_application = models.BooleanField(default=False, help_text="It can only read prompts and send traces.")
     prefix = models.CharField(max_length=12)
     user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, help_text="Empty if made in the terminal.")
     created_at = models.DateTimeField(default=timezone.now)
@@ -78,9 +133,9 @@ class ApiKey(models.Model):
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)"
 
-    @staticmethod
-    def digest_of(secret: str) -> str:
-        return hashlib.sha256(secret.encode()).hexdigest()
+    @property
+    def access(self) -> str:
+        return APPLICATION if self.for_application else self.role
 
 
 class Named(models.Model):

@@ -1,5 +1,6 @@
 from itertools import count
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.text import slugify
 
@@ -7,12 +8,15 @@ from accounts.actor import Actor
 from accounts.models import Membership, Project, User
 from accounts.roles import Role
 from history.audit import record
+from history.storable import storable
 
 
 @transaction.atomic
 def create_project(name: str, *, user: User | None) -> Project:
     """Make a project with `user` as its admin, or with no member when made in the terminal."""
-    project = Project(name=name.strip(), slug=_free_slug(name))
+    if user and not user.may_create_projects:
+        raise PermissionDenied("Only the owner, or an admin of a project, can create one.")
+    project = Project(name=storable(name)[0].strip(), slug=_free_slug(name))
     project.full_clean()
     project.save()
     if user:

@@ -90,6 +90,31 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"
 
+SENDS_EMAIL = bool(PUBLIC_URL and env.str("EVALSITE_EMAIL_URL", default=""))  # an email's links need the public URL
+if SENDS_EMAIL:
+    vars().update(env.email_url("EVALSITE_EMAIL_URL"))
+    DEFAULT_FROM_EMAIL = env.str("EVALSITE_EMAIL_FROM", default=f"evalsite@{urlsplit(PUBLIC_URL).hostname}")
+    EMAIL_TIMEOUT = 10
+
+OIDC_NAME = env.str("EVALSITE_OIDC_NAME", default="single sign-on") if env.str("EVALSITE_OIDC_URL", default="") else ""
+if OIDC_NAME:
+    INSTALLED_APPS += ["allauth", "allauth.account", "allauth.socialaccount"]
+    INSTALLED_APPS += ["allauth.socialaccount.providers.openid_connect"]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
+    ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+    ACCOUNT_LOGIN_METHODS = {"email"}
+    ACCOUNT_SIGNUP_FIELDS = ["email*"]
+    ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(PUBLIC_URL).scheme or "http"
+    SOCIALACCOUNT_ADAPTER = "accounts.views.single_sign_on.Adapter"
+    SOCIALACCOUNT_LOGIN_ON_GET = True  # the content security policy lets no form lead to another site
+    _client = {
+        "provider_id": "oidc",
+        "client_id": env.str("EVALSITE_OIDC_CLIENT_ID"),
+        "secret": env.str("EVALSITE_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": env.str("EVALSITE_OIDC_URL"), "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_client]}}
+
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EVALSITE_ALLOWED_HOSTS", default=[])]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)

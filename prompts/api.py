@@ -40,6 +40,8 @@ class Prompts(Endpoint):
 
 
 class OnePrompt(Endpoint):
+    open_to_applications = ("GET",)
+
     def get(self, request: Request, name: str) -> Response:
         prompt = Prompt.find(self.actor.project, name)
         if label := request.query_params.get("label"):

@@ -35,7 +35,9 @@ def invite(email: str, role: Role, *, actor: Actor) -> Issued:
         record(actor, "member.invited", invitation, role=role)
     path = reverse("invitation", args=[token])
     subject = f"Join {actor.project} on Evalsite"
-    return Issued(invitation, path, mail.send_link(email, subject, "accounts/invitation.txt", path, invitation=invitation))
+    return Issued(
+        invitation, path, mail.send_link(email, subject, "accounts/invitation.txt", path, invitation=invitation)
+    )
 
 
 @transaction.atomic

@@ -22,6 +22,10 @@ class Migration(migrations.Migration):
                         help_text="Empty until the owner has set up their account.", max_length=254, unique=True
                     ),
                 ),
+                (
+                    "email_confirmed",
+                    models.BooleanField(default=False, help_text="By an emailed link, or by single sign-on."),
+                ),
                 ("name", models.CharField(max_length=120)),
                 ("is_active", models.BooleanField(default=True)),
                 (
@@ -34,6 +38,16 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("purpose", models.CharField(max_length=20)),
+                ("email", models.TextField(db_index=True)),
+                ("address", models.TextField(db_index=True)),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+            ],
         ),
         migrations.CreateModel(
             name="Project",
@@ -66,6 +80,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
+                (
+                    "for_application",
+                    models.BooleanField(default=False, help_text="It can only read prompts and send traces."),
+                ),
                 ("prefix", models.CharField(max_length=12)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("revoked_at", models.DateTimeField(blank=True, null=True)),
@@ -124,6 +142,49 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("project", "user"), name="one_role_per_person")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("email", models.EmailField(max_length=254)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("viewer", "Viewer"),
+                            ("grader", "Grader"),
+                            ("editor", "Editor"),
+                            ("approver", "Approver"),
+                            ("admin", "Admin"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "inviter",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="invitations", to="accounts.project"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "email"), name="one_invitation_per_address")
+                ],
             },
         ),
     ]

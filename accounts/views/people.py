@@ -1,4 +1,5 @@
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.core.exceptions import ValidationError
@@ -43,7 +44,9 @@ def people(request: MemberRequest) -> HttpResponse:
         "issued": issued,
         "link": issued and full_address(request, issued.path),
         "owners": User.objects.filter(is_owner=True),
-        "members": project.memberships.filter(user__is_owner=False).select_related("user").order_by(Lower("user__name")),
+        "members": project.memberships.filter(user__is_owner=False)
+        .select_related("user")
+        .order_by(Lower("user__name")),
         "invitations": project.invitations.order_by("-created_at"),
         "roles": list(Role),
     }
@@ -97,4 +100,4 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             login(request, invitations.accept_as_newcomer(invitation, **form.cleaned_data))
             return redirect(invitation.project)
     context = {"invitation": invitation, "role": Role(invitation.role), "form": form, "has_account": has_account}
-    return render(request, "accounts/join.html", context)
+    return render(request, "accounts/join.html", context | {"single_sign_on": settings.OIDC_NAME})

@@ -23,6 +23,7 @@ class Endpoint(APIView):
 
     reader: ClassVar[Role] = Role.VIEWER
     writer: ClassVar[Role] = Role.EDITOR
+    open_to_applications: ClassVar[tuple[str, ...]] = ()  # the methods that an application's key may use
 
     @property
     def actor(self) -> Actor:
@@ -30,6 +31,8 @@ class Endpoint(APIView):
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
+        if self.actor.is_application and request.method in self.open_to_applications:
+            return
         self.actor.require(self.reader if request.method in SAFE_METHODS else self.writer)
 
     def read(self, serializer: type[BaseSerializer[Any]], data: Any = None) -> dict[str, Any]:

@@ -1,0 +1,95 @@
+"""One side's cells, folded into one value for each scenario. What is not known is NaN."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evals.statistics import Floats
+
+Array = NDArray[Any]
+
+
+def cell_type(scorers: int) -> np.dtype[np.void]:
+    """What is read of a cell, in the byte order in which PostgreSQL sends it."""
+    return np.dtype(
+        [
+            ("position", ">i4"),
+            ("repetition", ">i2"),
+            ("overruled", "S1"),  # the first letter of the status that a person gave it, or a space
+            ("cost", ">f8"),
+            ("latency_ms", ">f8"),
+            ("verdicts", "S1", (scorers,)),
+            ("scores", ">f8", (scorers,)),
+        ]
+    )
+
+
+def ratio(part: Array, whole: Array) -> Floats:
+    return np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0)
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """Each array has an item for each row in scope, by position."""
+
+    passed: Array  # a count of repetitions, like the next two
+    failed: Array
+    missing: Array
+    unsampled: Array
+    even_pass_rate: Floats  # over the repetitions that the other side has too
+    cost: Floats
+    latency_ms: Floats
+    scorer_pass_rates: Floats  # a line for each scenario, with an item for each scorer
+    scorer_scores: Floats
+
+    @classmethod
+    def of(cls, cells: Array, rows: int, repetitions: int, *, required: Sequence[bool], even: int, sampled: bool) -> Self:
+        """`sampled` says that the run stopped early, so that a cell that never came is not missed."""
+        positions = cells["position"].astype(np.intp)
+
+        def total(values: Array) -> Array:
+            return np.bincount(positions, values, rows)
+
+        def mean(values: Array) -> Floats:
+            return ratio(total(np.nan_to_num(values)), total(~np.isnan(values)))
+
+        def by_scorer(values: Array) -> Floats:
+            return np.array([mean(one) for one in values.T]).reshape(len(required), rows).T
+
+        verdicts = cells["verdicts"]
+        deciding = verdicts[:, np.array(required, dtype=bool)]
+        overruled = cells["overruled"] != b" "
+        failed = np.where(overruled, cells["overruled"] == b"f", (deciding == b"F").any(axis=1))
+        passed = np.where(overruled, cells["overruled"] == b"p", (deciding == b"P").all(axis=1)) & any(required)
+        failed &= any(required)
+        skipped = (deciding == b"S").any(axis=1) | (not any(required))  # no rerun would score it
+        present = total(np.ones(len(cells)))
+        early = cells["repetition"] < even
+        return cls(
+            passed=total(passed),
+            failed=total(failed),
+            missing=(present if sampled else repetitions) - total(passed | failed | skipped),
+            unsampled=(present == 0) & sampled,
+            even_pass_rate=ratio(total(passed & early), total((passed | failed) & early)),
+            cost=mean(cells["cost"]),
+            latency_ms=mean(cells["latency_ms"]),
+            scorer_pass_rates=by_scorer(np.select([verdicts == b"P", verdicts == b"F"], [1.0, 0.0], np.nan)),
+            scorer_scores=by_scorer(cells["scores"]),
+        )
+
+    def at(self, positions: Array) -> Self:
+        return type(self)(*(getattr(self, field.name)[positions] for field in fields(self)))
+
+    @property
+    def pass_rate(self) -> Floats:
+        return ratio(self.passed, self.passed + self.failed)
+
+    def pass_rate_if(self, *, missing_pass: bool) -> Floats:
+        return ratio(self.passed + self.missing * missing_pass, self.passed + self.failed + self.missing)
+
+    @property
+    def flaky(self) -> Array:
+        return np.logical_and(self.passed, self.failed)

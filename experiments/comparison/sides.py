@@ -1,0 +1,147 @@
+"""A side is a column at a revision. Its rows and cells come as one packed value each, which numpy reads in place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from django.db import connection
+from django.db.models import QuerySet
+
+from experiments.comparison.pairing import ROW, Alignment
+from experiments.comparison.scenarios import Array, Scenarios, cell_type
+from experiments.grading import NOT_YET, CellStatus
+from experiments.models import Cell, Column, Experiment, Revision, Scorer
+
+# Random as far as a row's content goes, yet the same for every run, so two runs that stop early share their rows.
+SAMPLING_ORDER = "hashint8(scenario)"
+
+
+@dataclass(frozen=True)
+class Side:
+    column: Column
+    revision: Revision
+
+    @classmethod
+    def at(cls, column: Column, number: int | None = None) -> Self | None:
+        """The column in the revision of that number, or in the last one that has it."""
+        revisions = column.experiment.revisions.select_related("job").filter(number__gte=column.valid_from)
+        if column.valid_to:
+            revisions = revisions.filter(number__lt=column.valid_to)
+        revision = (revisions.filter(number=number) if number else revisions).first()
+        return cls(column, revision) if revision else None
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.revision.experiment
+
+    @property
+    def cells(self) -> QuerySet[Cell]:
+        return Cell.objects.at(self.revision.number).filter(column=self.column)
+
+    @property
+    def stopped_early(self) -> bool:
+        return self.revision.stopped_early
+
+    @property
+    def measures(self) -> list[tuple[str, str]]:
+        """What each scorer measures. The same check against another base column is another measure."""
+        return [(one.fingerprint, self.revision.base if one.reads_expected else "") for one in self.revision.scorers]
+
+
+class SharedScorers:
+    """The scorers that both sides ran at the same fingerprint: only these take part."""
+
+    def __init__(self, baseline: Side, candidate: Side) -> None:
+        self.sides = baseline, candidate
+        both = set(baseline.measures) & set(candidate.measures)
+        every = [pair for side in (candidate, baseline) for pair in zip(side.measures, side.revision.scorers, strict=True)]
+        self.measures = list(dict.fromkeys(measure for measure, _ in every if measure in both))
+        self.left_out = list(dict.fromkeys(scorer.name for measure, scorer in every if measure not in both))
+        required = {measure for measure, scorer in every if scorer.required} & both
+        self.required = [measure in required or not required for measure in self.measures]
+
+    def indexes(self, side: Side) -> list[int]:
+        return [side.measures.index(measure) for measure in self.measures]
+
+    def of(self, side: Side) -> list[Scorer]:
+        return [side.revision.scorers[index] for index in self.indexes(side)]
+
+    def fold(self, side: Side, cells: Array, rows: int) -> Scenarios:
+        even = min(one.experiment.repetitions for one in self.sides)
+        repetitions = side.experiment.repetitions
+        return Scenarios.of(cells, rows, repetitions, required=self.required, even=even, sampled=side.stopped_early)
+
+
+def read_rows(experiment: Experiment) -> Array:
+    """The rows in scope, by position."""
+    rows = experiment.snapshot.rows.values("scenario", "id")[: experiment.row_count]
+    return _packed(f"int8send(scenario) || int8send(id) || int4send({SAMPLING_ORDER})", rows, ROW)
+
+
+def align(baseline: Experiment, candidate: Experiment) -> Alignment:
+    rows = read_rows(baseline)
+    same = (baseline.snapshot_id, baseline.row_count) == (candidate.snapshot_id, candidate.row_count)
+    return Alignment(rows, rows if same else read_rows(candidate))
+
+
+def read_cells(cells: QuerySet[Cell], scorers: Sequence[int]) -> Array:
+    """A call that failed has no verdicts, and its cost and latency are not those of an answer."""
+    answered = f"CASE status WHEN '{CellStatus.ERRORED}' THEN NULL ELSE {{}} END"
+    letters = [f"textsend(rpad(substr(verdicts, {index + 1}, 1), 1, '{NOT_YET}'))" for index in scorers]
+    parts = [
+        'int4send("position") || int2send(repetition)',
+        "textsend(CASE WHEN overruled THEN left(status, 1) ELSE ' ' END)",
+        *(_float(answered.format(name)) for name in ("cost", "latency_ms")),
+        *letters,
+        *(_float(f"scores[{index + 1}]") for index in scorers),
+    ]
+    values = cells.values("position", "repetition", "status", "overruled", "cost", "latency_ms", "verdicts", "scores")
+    return _packed(" || ".join(parts), values, cell_type(len(scorers)))
+
+
+def read_edits(alignment: Alignment, shared: SharedScorers) -> tuple[Array, Array]:
+    """For each shared scenario: whether a field that both sides read was edited, and whether Expected was."""
+    old, new = alignment.baseline["id"][alignment.positions[0]], alignment.candidate["id"][alignment.positions[1]]
+    edits = np.zeros((len(old), 2), dtype=bool)
+    rewritten = np.flatnonzero(old != new)
+    if len(rewritten):
+        reads = [set(side.column.reads).union(*(scorer.reads for scorer in shared.of(side))) for side in shared.sides]
+        keys = sorted(reads[0] & reads[1])
+        fields = " OR ".join(_differs(f'"values" -> %(key{index})s') for index in range(len(keys)))
+        candidate = shared.sides[1]
+        expected = _differs('"values" -> %(base)s' if candidate.revision.base else "expected")
+        if not any(scorer.reads_expected for scorer in shared.of(candidate)):
+            expected = "false"
+        parameters = {f"key{index}": key for index, key in enumerate(keys)}
+        parameters |= {"base": candidate.revision.base, "old": _array(old[rewritten]), "new": _array(new[rewritten])}
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"""
+                SELECT string_agg(boolsend({fields or "false"}) || boolsend({expected}), '' ORDER BY place)
+                FROM unnest(%(old)s::bigint[], %(new)s::bigint[]) WITH ORDINALITY AS pair (old_id, new_id, place)
+                JOIN datasets_row old ON old.id = old_id JOIN datasets_row new ON new.id = new_id
+                """,
+                parameters,
+            )
+            edits[rewritten] = np.frombuffer(cursor.fetchone()[0], dtype=bool).reshape(-1, 2)
+    return edits[:, 0], edits[:, 1]
+
+
+def _differs(value: str) -> str:
+    return f"(old.{value})::jsonb IS DISTINCT FROM (new.{value})::jsonb"
+
+
+def _array(numbers: Array) -> str:
+    return "{" + ",".join(map(str, numbers.tolist())) + "}"  # the driver adapts a list item by item, slowly
+
+
+def _float(expression: str) -> str:
+    return f"float8send(coalesce({expression}, 'NaN'))"
+
+
+def _packed(record: str, source: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Array:
+    query, parameters = source.query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT string_agg({record}, '') FROM ({query}) AS source", parameters)
+        return np.frombuffer(cursor.fetchone()[0] or b"", dtype)

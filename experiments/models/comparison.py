@@ -1,0 +1,111 @@
+import uuid
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.db import models
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from evals.statistics import Difference
+from experiments.comparison.pairing import LINE
+from experiments.comparison.scenarios import Array
+from experiments.comparison.summary import Measure, Outcome, Summary
+from experiments.models.experiment import Column, Revision
+from history.fields import OrderedJSONField
+
+SUMMARY = TypeAdapter(Summary)
+
+
+class SummaryField(OrderedJSONField):
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> Any:
+        return SUMMARY.dump_json(value).decode()
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        return SUMMARY.validate_python(value)
+
+
+class WithoutLines(models.Manager["Comparison"]):
+    def get_queryset(self) -> models.QuerySet["Comparison"]:
+        return super().get_queryset().defer("packed_lines")
+
+
+class Comparison(models.Model):
+    """A column at a revision, the candidate, set against another. It outlives its baseline, and never changes."""
+
+    class Against(models.TextChoices):
+        BASELINE_RUN = "baseline_run"
+        FIRST_COLUMN = "first_column"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="comparisons", db_index=False)
+    column = models.ForeignKey(Column, models.CASCADE, related_name="+")
+    baseline_revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+")
+    baseline_column = models.ForeignKey(Column, models.SET_NULL, null=True, related_name="+")
+    baseline_name = models.TextField()
+    against = models.CharField(max_length=20, choices=Against, blank=True, help_text="Set if it is part of a verdict.")
+    place = models.PositiveSmallIntegerField(default=0)
+    summary = SummaryField(editable=False)
+    packed_lines = models.BinaryField(help_text="A record for each scenario: see experiments.comparison.pairing.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = WithoutLines()
+
+    class Meta:
+        ordering = ["place"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["revision", "column", "baseline_revision", "baseline_column"], name="one_comparison_a_pair"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.column} against {self.baseline_name}"
+
+    @cached_property
+    def lines(self) -> Array:
+        return np.frombuffer(self.packed_lines, LINE)
+
+    def scenarios(self, outcome: str) -> list[int]:
+        """The ids of the scenarios of one class, such as "regressed"."""
+        return list(self.lines["scenario"][self.lines["outcome"] == Outcome(outcome).code].tolist())
+
+    def positions(self, outcome: str) -> list[int]:
+        """The same, as positions in the candidate's run."""
+        return list(self.lines["candidate"][self.lines["outcome"] == Outcome(outcome).code].tolist())
+
+    def as_json(self) -> dict[str, Any]:
+        summary: Summary = self.summary
+        return {
+            "baseline": self.baseline_column_id and str(self.baseline_column_id),
+            "candidate": str(self.column_id),
+            "grade": summary.grade,
+            "refused": summary.refused,
+            "incomplete": summary.incomplete,
+            "changed": [change.dimension for change in summary.changes],
+            "counts": {outcome.value: count for outcome, count in summary.counts.items()},
+            "pass_rate": _figures(summary.pass_rate) | certainty_json(summary.difference),
+            "certain": summary.certain,
+            "score": _figures(summary.score),
+            "cost": _figures(summary.cost),
+            "latency_ms": _figures(summary.latency_ms),
+            "scorers": [
+                {"name": scorer.name, "pass_rate": _figures(scorer.pass_rate), "score": _figures(scorer.score)}
+                for scorer in summary.scorers
+            ],
+            **{
+                name: getattr(summary, name)
+                for name in ("unshared_scorers", "missing", "edited", "expected_edited", "unsampled", "flaky")
+            },
+        }
+
+
+def certainty_json(difference: Difference | None) -> dict[str, Any]:
+    low, high = difference.interval if difference else (None, None)
+    names = ("delta", "se", "p", "p_alone", "anytime_valid", "rows_to_settle")
+    return {name: getattr(difference, name, None) for name in names} | {"low": low, "high": high}
+
+
+def _figures(measure: Measure) -> dict[str, Any]:
+    return asdict(measure) | {"delta": measure.delta}

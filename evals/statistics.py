@@ -149,7 +149,9 @@ class Difference:
             return math.sqrt(squares * math.log(squares / PRIOR_ROWS / self._alpha**2)) / self.scenarios
         # Bonett and Price's one more gain and one more loss: a few rows that all agree do not prove a gap of zero.
         rows = self.scenarios + 2
-        return z_of(self._alpha) * math.sqrt(((self.squares + 2) / rows - (self.delta * self.scenarios / rows) ** 2) / rows)
+        return z_of(self._alpha) * math.sqrt(
+            ((self.squares + 2) / rows - (self.delta * self.scenarios / rows) ** 2) / rows
+        )
 
 
 def corrected(differences: Sequence[Difference]) -> list[Difference]:

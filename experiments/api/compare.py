@@ -23,7 +23,9 @@ class ComparisonEndpoint(Endpoint):
 
     def comparison(self) -> Comparison:
         asked = self.read(PairQuery, self.request.query_params)
-        return compare(*(self._side(name, asked[name], asked.get(f"{name}_revision")) for name in ("baseline", "candidate")))
+        return compare(
+            *(self._side(name, asked[name], asked.get(f"{name}_revision")) for name in ("baseline", "candidate"))
+        )
 
     def _side(self, name: str, column_id: str, revision: int | None) -> Side:
         columns = Column.objects.filter(experiment__project=self.actor.project, pk=column_id)

@@ -106,17 +106,17 @@ class Pairing:
         counts = np.bincount(self.lines["outcome"], minlength=len(Outcome))
         unsampled = (old.unsampled | new.unsampled) & ~self.edited
         # A scenario that a scorer skipped on one side will never be paired, whatever the other side gives.
-        open_to_change = ~self.edited & ~np.isnan(old.pass_rate_if(missing_pass=True) + new.pass_rate_if(missing_pass=True))
-        score = self._measure(*self.scores)
+        open_to_change = ~self.edited & ~np.isnan(
+            old.pass_rate_if(missing_pass=True) + new.pass_rate_if(missing_pass=True)
+        )
         worst, best = (
             self._measure(old.pass_rate_if(missing_pass=not lucky), new.pass_rate_if(missing_pass=lucky)).direction()
-            or score.direction(SCORE_MOVE)
             for lucky in (False, True)
         )
         return Summary(
             counts={outcome: int(counts[outcome.code]) for outcome in Outcome},
             pass_rate=self._measure(old.pass_rate, new.pass_rate),
-            score=score,
+            score=self._measure(*self.scores),
             cost=self._measure(old.cost, new.cost),
             latency_ms=self._measure(old.latency_ms, new.latency_ms),
             scorers=[

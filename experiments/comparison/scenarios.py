@@ -46,7 +46,9 @@ class Scenarios:
     scorer_scores: Floats
 
     @classmethod
-    def of(cls, cells: Array, rows: int, repetitions: int, *, required: Sequence[bool], even: int, sampled: bool) -> Self:
+    def of(
+        cls, cells: Array, rows: int, repetitions: int, *, required: Sequence[bool], even: int, sampled: bool
+    ) -> Self:
         """`sampled` says that the run stopped early, so that a cell that never came is not missed."""
         positions = cells["position"].astype(np.intp)
 

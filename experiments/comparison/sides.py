@@ -55,7 +55,9 @@ class SharedScorers:
     def __init__(self, baseline: Side, candidate: Side) -> None:
         self.sides = baseline, candidate
         both = set(baseline.measures) & set(candidate.measures)
-        every = [pair for side in (candidate, baseline) for pair in zip(side.measures, side.revision.scorers, strict=True)]
+        every = [
+            pair for side in (candidate, baseline) for pair in zip(side.measures, side.revision.scorers, strict=True)
+        ]
         self.measures = list(dict.fromkeys(measure for measure, _ in every if measure in both))
         self.left_out = list(dict.fromkeys(scorer.name for measure, scorer in every if measure not in both))
         required = {measure for measure, scorer in every if scorer.required} & both

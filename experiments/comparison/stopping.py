@@ -1,7 +1,5 @@
 """Early stopping: whether the rows so far have settled a run's winner."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 

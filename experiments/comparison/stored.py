@@ -66,7 +66,7 @@ def _refuse(summary: Summary, shared: SharedScorers) -> None:
     """Say why nothing could be paired, and show each side's own figures, with no delta."""
     if not summary.counts[Outcome.NOT_COMPARABLE]:
         summary.refused = "The runs share no scenarios, so any pairing of their rows would be a guess."
-    elif not shared.fingerprints:
+    elif not shared.measures:
         summary.refused = "The runs have no eval in common, so their scores do not measure the same thing."
     elif summary.edited == summary.counts[Outcome.NOT_COMPARABLE]:
         summary.refused = "Every row that the runs share was edited between them."

@@ -6,6 +6,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import experiments.models.comparison
 import history.fields
 
 
@@ -342,6 +343,65 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("baseline_name", models.TextField()),
+                (
+                    "against",
+                    models.CharField(
+                        blank=True,
+                        choices=[("baseline_run", "Baseline Run"), ("first_column", "First Column")],
+                        help_text="Set if it is part of a verdict.",
+                        max_length=20,
+                    ),
+                ),
+                ("place", models.PositiveSmallIntegerField(default=0)),
+                ("summary", experiments.models.comparison.SummaryField(editable=False)),
+                (
+                    "packed_lines",
+                    models.BinaryField(help_text="A record for each scenario: see experiments.comparison.pairing."),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "baseline_column",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="experiments.column",
+                    ),
+                ),
+                (
+                    "column",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="experiments.column"
+                    ),
+                ),
+                (
+                    "baseline_revision",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="experiments.revision",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comparisons",
+                        to="experiments.revision",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["place"],
+            },
+        ),
+        migrations.CreateModel(
             name="Scorer",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -420,6 +480,12 @@ class Migration(migrations.Migration):
             model_name="experiment",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("pinned", True)), fields=("dataset",), name="one_pinned_baseline"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="comparison",
+            constraint=models.UniqueConstraint(
+                fields=("revision", "column", "baseline_revision", "baseline_column"), name="one_comparison_a_pair"
             ),
         ),
     ]

@@ -19,7 +19,9 @@ scenario_ids = count(10**9)
 
 
 def dataset_of(project, rows, topic=lambda position: "general"):
-    dataset = Dataset.objects.create(project=project, name=f"Questions {uuid4().hex[:4]}", fields=FIELDS, row_count=rows)
+    dataset = Dataset.objects.create(
+        project=project, name=f"Questions {uuid4().hex[:4]}", fields=FIELDS, row_count=rows
+    )
     Row.objects.bulk_create(
         Row(
             dataset=dataset,
@@ -75,7 +77,9 @@ def run_of(snapshot, *columns, scorers=("exact",), status="completed", stopped_e
         ]
     )[0]
     job = Job.objects.create(project=dataset.project, kind="experiment", status=status, concurrency=1)
-    revision = Revision.objects.create(id=revision_id, experiment=experiment, number=1, job=job, stopped_early=stopped_early)
+    revision = Revision.objects.create(
+        id=revision_id, experiment=experiment, number=1, job=job, stopped_early=stopped_early
+    )
     for place, name in enumerate(scorers):
         Scorer.objects.create(
             experiment=experiment,
@@ -90,7 +94,9 @@ def run_of(snapshot, *columns, scorers=("exact",), status="completed", stopped_e
         )
     for place, items in enumerate(columns):
         model = models[place] if models else f"model-{place}"
-        column = Column.objects.create(experiment=experiment, place=place, label=model, model=model, reads=["q"], valid_from=1)
+        column = Column.objects.create(
+            experiment=experiment, place=place, label=model, model=model, reads=["q"], valid_from=1
+        )
         add_cells(Side(column, revision), dict(enumerate(items)))
     return Experiment.objects.get(pk=experiment_id).latest
 
@@ -99,7 +105,15 @@ def add_cells(side, items):
     rows, revision = list(side.experiment.snapshot.rows), side.revision
     required = [scorer.required for scorer in revision.scorers]
     cells = [
-        Cell(column=side.column, row=rows[position], scenario=rows[position].scenario, position=position, repetition=repetition, valid_from=1, **_cell(one, required))
+        Cell(
+            column=side.column,
+            row=rows[position],
+            scenario=rows[position].scenario,
+            position=position,
+            repetition=repetition,
+            valid_from=1,
+            **_cell(one, required),
+        )
         for position, repeats in items.items()
         for repetition, one in enumerate(repeats)
         if one != MISSING

@@ -31,7 +31,9 @@ def counted(result):
 def test_gsm8k_gives_the_known_figures(between, public_data):
     with (public_data / "gsm8k" / "example_model_solutions.jsonl").open() as file:
         rows = [json.loads(line) for line in file]
-    result = between(*([int(row[model]["is_correct"]) for row in rows] for model in ("6b_verification", "175b_finetuning")))
+    result = between(
+        *([int(row[model]["is_correct"]) for row in rows] for model in ("6b_verification", "175b_finetuning"))
+    )
     assert counted(result) == {"regressed": 209, "improved": 152, "unchanged": 958}
     rate = result["pass_rate"]
     assert (round(rate["delta"], 4), round(rate["se"], 5), round(rate["p"], 5)) == (-0.0432, 0.01436, 0.00315)
@@ -173,4 +175,8 @@ def test_only_a_comparison_of_ended_runs_is_stored(project):
     assert not Comparison.objects.exists()
     ended = run_of(snapshot, [1, 1])
     first, again = compared(baseline, ended), compared(baseline, ended)
-    assert (again.pk, again.as_json(), again.scenarios("improved")) == (first.pk, first.as_json(), first.scenarios("improved"))
+    assert (again.pk, again.as_json(), again.scenarios("improved")) == (
+        first.pk,
+        first.as_json(),
+        first.scenarios("improved"),
+    )

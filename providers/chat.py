@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from history.fingerprint import fingerprint
+
 
 @dataclass(frozen=True, slots=True)
 class Chat:
@@ -11,6 +13,15 @@ class Chat:
     model: str
     messages: list[dict[str, Any]]
     params: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def set_params(self) -> dict[str, Any]:
+        return {name: value for name, value in self.params.items() if value is not None}
+
+    @property
+    def fingerprint(self) -> str:
+        messages = [sorted(message.items()) for message in self.messages]
+        return fingerprint([self.model, messages, sorted(self.set_params.items())])
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +36,7 @@ class Reply:
     output_tokens: int | None = None
     cost: float | None = None
     latency_ms: float | None = None
+    cached_tokens: int | None = None  # among the input tokens
 
 
 class CallError(Exception):

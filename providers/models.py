@@ -1,6 +1,14 @@
+from cryptography.fernet import Fernet
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.urls import reverse
 
 from accounts.models import Named
+from history.fields import OrderedJSONField
+
+MAX_MODEL_NAME = 200
+DOLLARS = [MinValueValidator(0), MaxValueValidator(1_000_000)]
 
 
 class Provider(Named):
@@ -9,5 +17,60 @@ class Provider(Named):
         RECORDED = "recorded", "Recorded answers"
 
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.OPENAI)
-    base_url = models.CharField(max_length=500)
-    max_concurrency = models.PositiveIntegerField(null=True, blank=True)
+    base_url = models.CharField("base URL", max_length=500)
+    encrypted_key = models.TextField(blank=True, editable=False)
+    max_concurrency = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(10_000)]
+    )
+    timeout_seconds = models.PositiveIntegerField(
+        default=300, validators=[MinValueValidator(1), MaxValueValidator(3600)]
+    )
+    known_models = models.JSONField(default=list, blank=True, help_text="The names that pickers offer.")
+
+    def get_absolute_url(self) -> str:
+        return reverse("providers:detail", args=[self.project.slug, self.pk])
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.kind == self.Kind.RECORDED
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self.encrypted_key)
+
+    def set_key(self, key: str) -> None:
+        self.encrypted_key = key and Fernet(settings.ENCRYPTION_KEY).encrypt(key.encode()).decode()
+
+    def decrypt_key(self) -> str:
+        return self.encrypted_key and Fernet(settings.ENCRYPTION_KEY).decrypt(self.encrypted_key).decode()
+
+
+class Price(models.Model):
+    """What an admin says that a model costs, in US dollars for a million tokens."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="prices", db_index=False)
+    model = models.CharField(max_length=MAX_MODEL_NAME)
+    input = models.FloatField(validators=DOLLARS)
+    output = models.FloatField(validators=DOLLARS)
+    cached_input = models.FloatField(null=True, blank=True, validators=DOLLARS, help_text="If empty, as other input.")
+
+    class Meta:
+        ordering = ["model"]
+        constraints = [models.UniqueConstraint(fields=["provider", "model"], name="one_price_per_model")]
+
+    def __str__(self) -> str:
+        return self.model
+
+
+class Recording(models.Model):
+    """What a real model once answered, which a provider of recorded answers gives again to the same request."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="recordings", db_index=False)
+    request = models.CharField(max_length=64, help_text="The fingerprint of the request.")
+    reply = OrderedJSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["provider", "request"], name="one_recording_per_request")]
+
+    def __str__(self) -> str:
+        return self.request[:8]

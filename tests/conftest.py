@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.server",
     "tests.support.browser",
     "tests.support.data",
+    "tests.support.provider",
 ]
 
 # Playwright's synchronous API keeps an event loop on the main thread, which Django would take for async code.

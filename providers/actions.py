@@ -1,0 +1,127 @@
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import ProtectedError, RestrictedError
+
+from accounts.actor import Actor
+from accounts.models import Project
+from accounts.roles import Role
+from history.audit import record
+from providers import probe
+from providers.addresses import check_base_url
+from providers.chat import Chat, Reply
+from providers.models import Price, Provider, Recording
+
+SETTINGS = ("name", "kind", "base_url", "max_concurrency", "timeout_seconds")
+KEY = re.compile(r"[ -~]{0,8000}")
+
+
+@transaction.atomic
+def create_provider(*, actor: Actor, api_key: str | None = None, **settings: Any) -> Provider:
+    actor.require(Role.ADMIN)
+    provider = Provider(project=actor.project, **settings)
+    _save(provider, api_key)
+    record(actor, "provider.created", provider, **_settings_of(provider))
+    return provider
+
+
+@transaction.atomic
+def update_provider(provider: Provider, *, actor: Actor, api_key: str | None = None, **settings: Any) -> Provider:
+    """Change the settings given. An `api_key` of None keeps the stored key, and an empty one removes it."""
+    actor.require(Role.ADMIN, provider.project_id)
+    provider = Provider.objects.select_for_update(no_key=True).get(pk=provider.pk)
+    before = _settings_of(provider)
+    for name, value in settings.items():
+        setattr(provider, name, value)
+    if check_base_url(provider.base_url) != before["base_url"]:
+        # Or an admin could have a key that they may not read sent to a server of their own.
+        if provider.has_key and api_key is None:
+            raise ValidationError({"api_key": "The URL has changed, so enter the key again, or remove it."})
+        provider.known_models = []
+    _save(provider, api_key)
+    changes = {name: value for name, value in _settings_of(provider).items() if value != before[name]}
+    record(actor, "provider.updated", provider, **changes, key_changed=api_key is not None)
+    return provider
+
+
+@transaction.atomic
+def delete_provider(provider: Provider, *, actor: Actor) -> None:
+    actor.require(Role.ADMIN, provider.project_id)
+    record(actor, "provider.deleted", provider)
+    try:
+        Provider.objects.filter(pk=provider.pk).delete()
+    except (ProtectedError, RestrictedError):
+        raise ValidationError(f"“{provider}” has been used, so it stays on record. You can remove its key.") from None
+
+
+def check_connection(provider: Provider, model: str = "", *, actor: Actor) -> probe.Finding:
+    """Ask for the list of models, and keep it. With `model`, also send that model one short message."""
+    actor.require(Role.ADMIN, provider.project_id)
+    _refuse_recorded(provider)
+    finding = probe.examine(provider, model)
+    known = sorted({*(finding.listed or provider.known_models), *([model] if finding.reply else [])})
+    with transaction.atomic():
+        Provider.objects.filter(pk=provider.pk, base_url=provider.base_url).update(known_models=known)
+        record(actor, "provider.tested", provider, ok=finding.ok, model=model)
+    provider.known_models = known
+    return finding
+
+
+@transaction.atomic
+def set_price(provider: Provider, model: str, *, actor: Actor, **dollars: float | None) -> Price:
+    actor.require(Role.ADMIN, provider.project_id)
+    Price(provider=provider, model=model, **dollars).clean_fields()
+    price, _ = provider.prices.update_or_create(model=model, defaults={"cached_input": None} | dollars)
+    record(actor, "provider.price_set", provider, model=model, **dollars)
+    return price
+
+
+@transaction.atomic
+def remove_price(provider: Provider, model: str, *, actor: Actor) -> None:
+    actor.require(Role.ADMIN, provider.project_id)
+    if not provider.prices.filter(model=model).delete()[0]:
+        raise ValidationError({"model": ValidationError(f"No price was entered for “{model}”.", code="not_found")})
+    record(actor, "provider.price_removed", provider, model=model)
+
+
+@transaction.atomic
+def create_recorded_provider(name: str, recordings: Iterable[tuple[Chat, Reply]], *, actor: Actor) -> Provider:
+    """For the sample project. No page or endpoint offers it."""
+    actor.require(Role.ADMIN)
+    pairs = list(recordings)
+    models = sorted({chat.model for chat, _ in pairs})
+    provider = Provider.objects.create(
+        project=actor.project, name=name, kind=Provider.Kind.RECORDED, known_models=models
+    )
+    Recording.objects.bulk_create(
+        Recording(provider=provider, request=chat.fingerprint, reply=asdict(reply)) for chat, reply in pairs
+    )
+    record(actor, "provider.created", provider, kind=provider.kind)
+    return provider
+
+
+def _save(provider: Provider, api_key: str | None) -> None:
+    _refuse_recorded(provider)
+    provider.base_url = check_base_url(provider.base_url)
+    provider.clean_fields()
+    if api_key is not None:
+        if not KEY.fullmatch(api_key.strip()):
+            raise ValidationError({"api_key": "A key is one line of up to 8,000 ASCII characters. Copy it again."})
+        provider.set_key(api_key.strip())
+    Project.objects.select_for_update(no_key=True).get(pk=provider.project_id)  # two at once cannot take one name
+    if Provider.objects.filter(project=provider.project_id, name=provider.name).exclude(pk=provider.pk).exists():
+        raise ValidationError({"name": f"This project already has a provider “{provider.name}”."})
+    provider.save()
+
+
+def _refuse_recorded(provider: Provider) -> None:
+    if provider.is_recorded:
+        raise ValidationError({"kind": "Recorded answers come only with the sample project, and have no settings."})
+
+
+def _settings_of(provider: Provider) -> dict[str, Any]:
+    return {name: getattr(provider, name) for name in SETTINGS}

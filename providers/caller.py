@@ -1,0 +1,88 @@
+"""Calls to models as a job makes them: capped, paced, retried and priced."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+
+from jobs.context import Context
+from providers.chat import CallError, Chat, Reply
+from providers.failures import Cause, RequestError
+from providers.link import Link
+from providers.models import Provider
+from providers.network import Network
+from providers.pace import Paces
+from providers.patience import Attempts, Patience
+from providers.prices import PriceList
+from providers.replay import Replay
+
+
+class Caller:
+    """One job's calls. Make it on a thread that may use the database; `chat` never does."""
+
+    def __init__(self, context: Context, providers: Iterable[Provider]) -> None:
+        by_id = {str(provider.pk): provider for provider in providers}
+        self._context = context
+        self._prices = {pk: PriceList(provider) for pk, provider in by_id.items()}
+        self._replays = {pk: Replay(provider) for pk, provider in by_id.items() if provider.is_recorded}
+        self._links = {pk: Link(provider) for pk, provider in by_id.items() if not provider.is_recorded}
+        self._patience: defaultdict[tuple[str, str], Patience] = defaultdict(Patience)
+        self._reasons_to_wait: Counter[str] = Counter()
+
+    async def chat(self, provider_id: str, chat: Chat) -> Reply:
+        if provider_id in self._links:
+            reply = await self._persist(provider_id, chat)
+        elif provider_id in self._replays:
+            reply = self._replays[provider_id].chat(chat)
+        else:
+            raise CallError("The provider of this model has been deleted.")
+        cost = self._prices[provider_id].cost(chat.model, reply)
+        return reply if cost == reply.cost else replace(reply, cost=cost)
+
+    async def _persist(self, provider_id: str, chat: Chat) -> Reply:
+        link, patience = self._links[provider_id], self._patience[provider_id, chat.model]
+        clock = asyncio.get_running_loop().time
+        attempts = Attempts(clock())
+        while not patience.final:
+            try:
+                reply = await self._attempt(provider_id, chat, patience)
+            except RequestError as error:
+                delay = patience.retry_in(error, attempts, clock())
+                if delay is None:
+                    raise CallError(link.explain(patience.final or error)) from None
+                if error.cause is Cause.THROTTLED:
+                    delay = self._context.commons.service(Paces)[provider_id].refused(error.wait)
+                with self._waiting(link, error.cause) if attempts.failed != 1 or error.wait else nullcontext():
+                    await asyncio.sleep(delay)
+            else:
+                if reply:
+                    patience.answered(clock())
+                    return reply
+        raise CallError(link.explain(patience.final))
+
+    async def _attempt(self, provider_id: str, chat: Chat, patience: Patience) -> Reply | None:
+        """None if the job gave up on the model while this call waited for its turn."""
+        context, link = self._context, self._links[provider_id]
+        cap, pace = link.provider.max_concurrency, context.commons.service(Paces)[provider_id]
+        async with context.slot(f"provider:{provider_id}", cap) if cap else nullcontext():
+            with nullcontext() if pace.rate is None else self._waiting(link, Cause.THROTTLED):
+                await pace.wait(context.turn, lambda: not patience.final)
+            return None if patience.final else await link.chat(context.commons.service(Network), chat)
+
+    @contextmanager
+    def _waiting(self, link: Link, cause: Cause) -> Iterator[None]:
+        """Have the run's page say why it is held up, for as long as any call is."""
+        why = (
+            "is limiting the rate, so calls are spaced out" if cause is Cause.THROTTLED else "is failing. Trying again"
+        )
+        reason, reasons = f"Provider “{link.provider.name}” {why}.", self._reasons_to_wait
+        reasons[reason] += 1
+        self._context.waiting = next(iter(reasons))
+        try:
+            yield
+        finally:
+            reasons[reason] -= 1
+            if not reasons[reason]:
+                del reasons[reason]
+            self._context.waiting = next(iter(reasons), "")

@@ -1,0 +1,48 @@
+"""What a call costs: at the admin's price, else as the provider reports, else at its published price, else unknown."""
+
+from functools import lru_cache
+
+import genai_prices
+from genai_prices.data_snapshot import get_snapshot
+from genai_prices.types import ModelInfo
+from genai_prices.types import Provider as Host
+
+from providers.chat import Reply
+from providers.models import Provider
+
+MILLION = 1_000_000
+
+
+class PriceList:
+    def __init__(self, provider: Provider) -> None:
+        self._base_url = provider.base_url
+        self._entered = {price.model: price for price in provider.prices.all()}
+
+    def cost(self, model: str, reply: Reply) -> float | None:
+        read, written = reply.input_tokens, reply.output_tokens
+        if read is None or written is None:
+            return reply.cost
+        cached = min(reply.cached_tokens or 0, read)
+        if price := self._entered.get(model):
+            for_cached = price.input if price.cached_input is None else price.cached_input
+            return ((read - cached) * price.input + cached * for_cached + written * price.output) / MILLION
+        if reply.cost is None and (listing := _listing(self._base_url, model)):
+            host, listed = listing
+            usage = genai_prices.Usage(input_tokens=read, cache_read_tokens=cached, output_tokens=written)
+            # Nothing comes of a model that is not priced by the token, and that does not make it free.
+            return float(listed.calc_price(usage, host).total_price) or None
+        return reply.cost
+
+
+def estimate(provider: Provider, model: str, input_tokens: int, output_tokens: int) -> float | None:
+    """The cost of one call in US dollars, or None if it is not known. Prices can be tiered by the size of a call."""
+    return PriceList(provider).cost(model, Reply("", input_tokens=input_tokens, output_tokens=output_tokens))
+
+
+@lru_cache(maxsize=4096)
+def _listing(base_url: str, model: str) -> tuple[Host, ModelInfo] | None:
+    """From the data that genai-prices ships. The URL must match too: a local model may share a hosted one's name."""
+    try:
+        return get_snapshot().find_provider_model(model, None, None, base_url)
+    except LookupError:
+        return None

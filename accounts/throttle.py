@@ -1,4 +1,4 @@
-"""Limits on guessing passwords and on asking for emails. The counts are in the database, so all processes share them."""
+"""Limits on guessing passwords and on asking for emails, counted in the database so that processes share them."""
 
 from datetime import timedelta
 

@@ -3,7 +3,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from accounts import api as endpoints
-from accounts.views import account, keys, people, projects, signing_in
+from accounts.views import account, home, keys, people, projects, signing_in
 
 site_pages = [
     path("", projects.start, name="home"),
@@ -25,7 +25,7 @@ if settings.OIDC_NAME:
     ]
 
 pages = [
-    path("", projects.project_home, name="home"),
+    path("", home.home, name="home"),
     path("people/", people.people, name="people"),
     path("people/<int:user_id>/role/", people.change_role, name="change-role"),
     path("people/<int:user_id>/remove/", people.remove, name="remove-member"),

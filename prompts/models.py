@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Named
+from accounts.models import Named, not_found
 from history.fields import OrderedJSONField
 from history.models import Authored, Version
 from prompts import templating
@@ -21,7 +21,7 @@ class Prompt(Named):
         found = (self.versions.all() if number is None else self.versions.filter(number=number)).first()
         if found is None:
             message = f"“{self.name}” has no {'published version' if number is None else f'version {number}'}."
-            raise ValidationError({"version": ValidationError(message, code="not_found")})
+            raise ValidationError({"version": not_found(message)})
         return found
 
     def labelled(self, label: str) -> "PromptVersion | None":

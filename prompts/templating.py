@@ -26,6 +26,12 @@ def names_in(template: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in VARIABLE.findall(template)))
 
 
+def marked(template: str) -> list[tuple[str, bool]]:
+    """The template in pieces, each with whether it is a variable."""
+    pieces = VARIABLE.split(template)
+    return [("{{" + piece + "}}", True) if index % 2 else (piece, False) for index, piece in enumerate(pieces)]
+
+
 def fill(template: str, values: Mapping[str, Any]) -> str:
     def value_of(match: re.Match[str]) -> str:
         name = match[1].strip()

@@ -3,7 +3,7 @@ from django.db import transaction
 
 from accounts.actions.keys import revoke_key
 from accounts.actor import Actor
-from accounts.models import Membership, Project
+from accounts.models import Membership, Project, not_found
 from accounts.roles import Role
 from history.audit import record
 
@@ -37,7 +37,7 @@ def _locked(membership: Membership, actor: Actor) -> Membership:
     Project.objects.select_for_update(no_key=True).get(pk=membership.project_id)
     current = Membership.objects.select_related("user").filter(pk=membership.pk).first()
     if current is None:
-        raise ValidationError({"member": ValidationError("They have already been removed.", code="not_found")})
+        raise ValidationError({"member": not_found("They have already been removed.")})
     if current.user.is_owner:
         raise ValidationError({"role": "The instance’s owner is an admin of every project."})
     return current

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 
 from accounts.actions.projects import create_project
 from accounts.roles import Role
-from evalsite.pages.access import MemberRequest, member
+from evalsite.pages.access import MemberRequest
 from evalsite.pages.forms import refusals_on
 
 
@@ -29,8 +29,3 @@ def projects(request: MemberRequest) -> HttpResponse:
     mine = [(project, roles.get(project.pk, Role.ADMIN.label)) for project in request.user.projects()]
     form.fields["name"].widget.attrs |= {"autofocus": not mine, "placeholder": "Support assistant"}
     return render(request, "accounts/projects.html", {"projects": mine, "form": form})
-
-
-@member(Role.VIEWER)
-def project_home(request: MemberRequest) -> HttpResponse:
-    return redirect(f"{request.path}experiments/")

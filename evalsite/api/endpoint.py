@@ -1,5 +1,7 @@
 from typing import Any, ClassVar, cast
 
+from django.core.exceptions import ValidationError
+from django.db import DataError
 from django.db.models import QuerySet
 from rest_framework.pagination import CursorPagination
 from rest_framework.permissions import SAFE_METHODS
@@ -45,5 +47,10 @@ class Endpoint(APIView):
         """One page of a list. `order` names a field that no two items share, so none is skipped or repeated."""
         cursor = Cursor()
         cursor.ordering = order
-        shown = cursor.paginate_queryset(items, self.request)
+        try:
+            shown = cursor.paginate_queryset(items, self.request)
+        except (ValueError, DataError, ValidationError):  # the position in a cursor goes into the query unchecked
+            if "cursor" not in self.request.query_params:
+                raise
+            raise ValidationError({"cursor": "This cursor is not one of this list's."}) from None
         return Response({"results": serializer(shown, many=True, context=context).data, "next": cursor.get_next_link()})

@@ -11,9 +11,13 @@ class Section(NamedTuple):
     path: str
     role: Role = Role.VIEWER
 
+    def holds(self, path: str) -> bool:
+        return path.startswith(self.path) if self.path else not path
+
 
 SECTIONS = {
     "": [
+        Section("Home", "house", ""),
         Section("Experiments", "flask-conical", "experiments/"),
         Section("Datasets", "table-2", "datasets/"),
         Section("Prompts", "message-square-text", "prompts/"),
@@ -36,7 +40,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     base = actor.project.get_absolute_url()
     groups = {
         heading: [
-            (section, base + section.path, request.path.startswith(base + section.path))
+            (section, base + section.path, section.holds(request.path.removeprefix(base)))
             for section in sections
             if actor.role.includes(section.role)
         ]

@@ -1,6 +1,5 @@
 """Early stopping: whether the rows so far have settled a run's winner."""
 
-
 import numpy as np
 
 from evals.statistics import ALPHA, anytime, holm

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts.actor import Actor
+from accounts.models import not_found
 from accounts.roles import Role
 from history.audit import record
 from prompts.actions.versions import locked_prompt
@@ -23,7 +24,7 @@ def remove_label(name: str, prompt: Prompt, *, actor: Actor) -> None:
     name = _ordinary(name)
     before = locked_prompt(prompt.name, actor).labelled(name)
     if before is None:
-        raise ValidationError({"label": ValidationError(f"“{prompt}” has no label “{name}”.", code="not_found")})
+        raise ValidationError({"label": not_found(f"“{prompt}” has no label “{name}”.")})
     prompt.labels.filter(name=name).delete()
     record(actor, "label.removed", prompt, label=name, before={"version": before.number}, after={"version": None})
 

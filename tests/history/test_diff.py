@@ -40,3 +40,8 @@ def test_long_texts_still_show_the_words_that_changed():
 def test_long_texts_with_nothing_in_common_are_replaced_whole():
     before, after = (" ".join(f"{letter}{number}" for number in range(50_000)) for letter in "ab")
     assert word_diff(before, after) == [("removed", before), ("added", after)]
+
+
+def test_spaces_do_not_steer_the_alignment():
+    assert changes("bug or other", "bug, shipping or other") == [("added", ", shipping")]
+    assert changes("One. Two", "One.\nTwo") == [("removed", " "), ("added", "\n")]

@@ -1,0 +1,72 @@
+"""A project's home: the steps to a first experiment, and after that what waits, what runs and what was found."""
+
+from typing import NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from datasets.models import Dataset
+from evalsite.pages.access import MemberRequest, member
+from experiments.models import Experiment
+from prompts.models import Draft, PromptVersion
+from providers.models import Provider
+
+
+class Step(NamedTuple):
+    title: str
+    about: str
+    path: str
+    role: Role
+    done: bool
+
+
+class Waiting(NamedTuple):
+    icon: str
+    title: str
+    about: str
+    address: str
+
+
+@member(Role.VIEWER)
+def home(request: MemberRequest) -> HttpResponse:
+    actor = request.actor
+    context: dict[str, object] = {"waiting": _waiting_for(actor)}
+    if not Experiment.objects.filter(project=actor.project).exists():
+        steps = _first_steps(actor)
+        context["steps"] = [(step, actor.role.includes(step.role)) for step in steps]
+        context["next_step"] = next(step for step in steps if not step.done)
+    return render(request, "accounts/home.html", context)
+
+
+def _first_steps(actor: Actor) -> list[Step]:
+    provider = Provider.objects.filter(project=actor.project).exists()
+    dataset = Dataset.objects.filter(project=actor.project).exists()
+    prompt = PromptVersion.objects.filter(prompt__project=actor.project).exists()
+    return [
+        Step("Add a provider", "Where your models run, hosted or your own.", "providers/", Role.ADMIN, provider),
+        Step("Import a dataset", "A file of inputs, and the answers you expect.", "datasets/", Role.EDITOR, dataset),
+        Step(
+            "Write a prompt", "Optional: rows can also go to a model as they are.", "prompts/new/", Role.EDITOR, prompt
+        ),
+        Step(
+            "Run an experiment",
+            "Run again after a change to see what got worse.",
+            "experiments/new/",
+            Role.EDITOR,
+            False,
+        ),
+    ]
+
+
+def _waiting_for(actor: Actor) -> list[Waiting]:
+    if not actor.role.includes(Role.EDITOR):
+        return []
+    drafts = Draft.objects.filter(prompt__project=actor.project, author=actor.user).select_related("prompt__project")
+    return [
+        Waiting(
+            "file-pen-line", draft.prompt.name, "Your draft is not published", f"{draft.prompt.get_absolute_url()}edit/"
+        )
+        for draft in drafts.defer("messages", "params")[:10]
+    ]

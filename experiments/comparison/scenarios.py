@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from evals.statistics import Floats
 
 Array = NDArray[Any]
+EXPENSES = ("cost", "latency_ms", "output_tokens", "tokens")
 
 
 def cell_type(scorers: int) -> np.dtype[np.void]:
@@ -19,8 +20,7 @@ def cell_type(scorers: int) -> np.dtype[np.void]:
             ("position", ">i4"),
             ("repetition", ">i2"),
             ("overruled", "S1"),  # the first letter of the status that a person gave it, or a space
-            ("cost", ">f8"),
-            ("latency_ms", ">f8"),
+            *((name, ">f8") for name in EXPENSES),
             ("verdicts", "S1", (scorers,)),
             ("scores", ">f8", (scorers,)),
         ]
@@ -28,7 +28,7 @@ def cell_type(scorers: int) -> np.dtype[np.void]:
 
 
 def ratio(part: Array, whole: Array) -> Floats:
-    return np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0)
+    return np.asarray(np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0))
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class Scenarios:
     even_pass_rate: Floats  # over the repetitions that the other side has too
     cost: Floats
     latency_ms: Floats
+    output_tokens: Floats
+    tokens: Floats
     scorer_pass_rates: Floats  # a line for each scenario, with an item for each scorer
     scorer_scores: Floats
 
@@ -76,8 +78,7 @@ class Scenarios:
             missing=(present if sampled else repetitions) - total(passed | failed | skipped),
             unsampled=(present == 0) & sampled,
             even_pass_rate=ratio(total(passed & early), total((passed | failed) & early)),
-            cost=mean(cells["cost"]),
-            latency_ms=mean(cells["latency_ms"]),
+            **{name: mean(cells[name]) for name in EXPENSES},
             scorer_pass_rates=by_scorer(np.select([verdicts == b"P", verdicts == b"F"], [1.0, 0.0], np.nan)),
             scorer_scores=by_scorer(cells["scores"]),
         )

@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from experiments.comparison.pairing import ROW, Alignment
-from experiments.comparison.scenarios import Array, Scenarios, cell_type
+from experiments.comparison.scenarios import EXPENSES, Array, Scenarios, cell_type
 from experiments.grading import NOT_YET, CellStatus
 from experiments.models import Cell, Column, Experiment, Revision, Scorer
 
@@ -94,11 +94,11 @@ def read_cells(cells: QuerySet[Cell], scorers: Sequence[int]) -> Array:
     parts = [
         'int4send("position") || int2send(repetition)',
         "textsend(CASE WHEN overruled THEN left(status, 1) ELSE ' ' END)",
-        *(_float(answered.format(name)) for name in ("cost", "latency_ms")),
+        *(_float(answered.format(name)) for name in EXPENSES),
         *letters,
         *(_float(f"scores[{index + 1}]") for index in scorers),
     ]
-    values = cells.values("position", "repetition", "status", "overruled", "cost", "latency_ms", "verdicts", "scores")
+    values = cells.values("position", "repetition", "status", "overruled", *EXPENSES, "verdicts", "scores")
     return _packed(" || ".join(parts), values, cell_type(len(scorers)))
 
 

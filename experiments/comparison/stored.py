@@ -7,7 +7,7 @@ from evals.statistics import corrected
 from experiments.comparison.pairing import Pairing
 from experiments.comparison.setups import changes
 from experiments.comparison.sides import SharedScorers, Side, align, read_cells, read_edits
-from experiments.comparison.summary import Measure, Outcome, Summary
+from experiments.comparison.summary import Measure, Summary
 from experiments.models import Comparison
 
 
@@ -64,11 +64,11 @@ def work_out(baseline: Side, candidate: Side) -> Comparison:
 
 def _refuse(summary: Summary, shared: SharedScorers) -> None:
     """Say why nothing could be paired, and show each side's own figures, with no delta."""
-    if not summary.counts[Outcome.NOT_COMPARABLE]:
+    if not summary.shared:
         summary.refused = "The runs share no scenarios, so any pairing of their rows would be a guess."
     elif not shared.measures:
         summary.refused = "The runs have no eval in common, so their scores do not measure the same thing."
-    elif summary.edited == summary.counts[Outcome.NOT_COMPARABLE]:
+    elif summary.edited == summary.shared:
         summary.refused = "Every row that the runs share was edited between them."
     else:
         summary.refused = "No row has a pass or a fail on both sides."

@@ -78,6 +78,10 @@ class Change:
     before: str
     after: str
 
+    @property
+    def label(self) -> str:
+        return {"params": "Parameters", "scorers": "Evals"}.get(self.dimension, self.dimension.capitalize())
+
 
 @dataclass
 class Summary:
@@ -97,6 +101,11 @@ class Summary:
     refused: str | None = None
     changes: list[Change] = field(default_factory=list)
     unshared_scorers: list[str] = field(default_factory=list)
+
+    @property
+    def shared(self) -> int:
+        """How many scenarios are in both runs."""
+        return sum(self.counts.values()) - self.counts[Outcome.NEW] - self.counts[Outcome.REMOVED]
 
     @property
     def gains(self) -> dict[str, int]:

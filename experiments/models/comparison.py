@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from evals.statistics import Difference
 from experiments.comparison.pairing import LINE
+from experiments.comparison.reading import Reading
 from experiments.comparison.scenarios import Array
 from experiments.comparison.summary import Measure, Outcome, Summary
 from experiments.models.experiment import Column, Revision
@@ -67,6 +68,10 @@ class Comparison(models.Model):
     def lines(self) -> Array:
         return np.frombuffer(self.packed_lines, LINE)
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.summary)
+
     def scenarios(self, outcome: str) -> list[int]:
         """The ids of the scenarios of one class, such as "regressed"."""
         return list(self.lines["scenario"][self.lines["outcome"] == Outcome(outcome).code].tolist())
@@ -87,6 +92,8 @@ class Comparison(models.Model):
             "counts": {outcome.value: count for outcome, count in summary.counts.items()},
             "pass_rate": _figures(summary.pass_rate) | certainty_json(summary.difference),
             "certain": summary.certain,
+            "sentence": self.reading.sentence,
+            "better": self.reading.better,
             "score": _figures(summary.score),
             "cost": _figures(summary.cost),
             "latency_ms": _figures(summary.latency_ms),

@@ -1,0 +1,151 @@
+"""A comparison's rows: picking them by filter, and reading the answers of the few that are shown."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models.functions import Left
+
+from datasets.models import Row
+from evals.results import Result
+from experiments.comparison.pairing import ABSENT
+from experiments.comparison.scenarios import Array
+from experiments.comparison.sides import Side
+from experiments.comparison.summary import Outcome
+from experiments.grading import CellStatus
+from experiments.models import Cell, Scorer
+from experiments.requests import given_to, is_conversation
+from prompts.templating import as_text
+
+PREVIEW_LENGTH = 300
+FLAGS = ("cost_up", "any_fail", "flaky")
+FILTERS = {
+    "": "All",
+    Outcome.REGRESSED: "Regressions",
+    Outcome.IMPROVED: "Improvements",
+    "cost_up": "Cost up",
+    "any_fail": "Any fail",
+    "flaky": "Flaky",
+    **{outcome: outcome.label.capitalize() for outcome in list(Outcome)[2:]},
+}
+
+
+def matches(lines: Array, show: str) -> Array:
+    if not show:
+        return np.ones(len(lines), dtype=bool)
+    return np.asarray(lines[show] if show in FLAGS else lines["outcome"] == Outcome(show).code)
+
+
+@dataclass
+class Answers:
+    """One side's repetitions of one row."""
+
+    side: Side
+    position: int | None
+    cells: list[Cell]
+    lost: bool  # whether this is the side that did worse
+
+    @property
+    def telling(self) -> Cell | None:
+        """The repetition that best shows why the row is in its class."""
+        status = CellStatus.FAILED if self.lost else CellStatus.PASSED
+        return max(self.cells, key=lambda cell: cell.status == status, default=None)
+
+    @property
+    def text(self) -> str | None:
+        """The start of that one's answer, if it has one."""
+        cell = self.telling
+        return None if cell is None or cell.error else said(cell)
+
+    @property
+    def in_full(self) -> list[tuple[Cell, str, list[tuple[Scorer, Result | None]]]]:
+        scorers = self.side.revision.scorers
+        return [(cell, said(cell), list(zip(scorers, cell.results, strict=False))) for cell in self.cells]
+
+    @property
+    def reason(self) -> str:
+        """Why that one did not pass."""
+        cell = self.telling
+        notes = zip(cell.verdicts, cell.notes, strict=False) if cell and cell.status != CellStatus.PASSED else ()
+        return next((str(note.get("reason", ""))[:PREVIEW_LENGTH] for letter, note in notes if letter != "P"), "")
+
+    @property
+    def score(self) -> float | None:
+        scores = [cell.score for cell in self.cells if cell.score is not None]
+        return sum(scores) / len(scores) if scores else None
+
+
+@dataclass
+class PairedRow:
+    scenario: int
+    outcome: Outcome
+    flaky: bool
+    cost_up: bool
+    edited: bool
+    inputs: dict[str, Any]
+    expected: Any
+    baseline: Answers
+    candidate: Answers
+
+    @property
+    def sides(self) -> tuple[Answers, Answers]:
+        return self.baseline, self.candidate
+
+    @property
+    def number(self) -> int:
+        return 1 + next(side.position for side in reversed(self.sides) if side.position is not None)
+
+    @property
+    def preview(self) -> str:
+        return " · ".join(_gist(value) for value in self.inputs.values())[:PREVIEW_LENGTH]
+
+
+def said(cell: Cell) -> str:
+    """The text of a cell that has `start`, and then its tool calls."""
+    calls = [
+        f"{call['function']['name']}({as_text(call['function'].get('arguments', ''))})"
+        for call in cell.tool_calls or ()
+    ]
+    return "\n".join(filter(None, [vars(cell)["start"], *calls]))
+
+
+def paired_rows(baseline: Side, candidate: Side, lines: Array, length: int = PREVIEW_LENGTH) -> list[PairedRow]:
+    """Each cell has the first `length` characters of its output as `start`."""
+    old, new = _cells(baseline, lines["baseline"], length), _cells(candidate, lines["candidate"], length)
+    removed = lines["candidate"] == ABSENT
+    rows = _rows(baseline, lines["scenario"][removed]) | _rows(candidate, lines["scenario"][~removed])
+    shown = []
+    for line in lines:
+        outcome, (side, row) = list(Outcome)[line["outcome"]], rows[line["scenario"]]
+        before, after = (None if line[name] == ABSENT else int(line[name]) for name in ("baseline", "candidate"))
+        shown.append(
+            PairedRow(
+                row.scenario,
+                outcome,
+                **{name: bool(line[name]) for name in ("flaky", "cost_up", "edited")},
+                inputs=given_to(side.column, side.experiment.snapshot, row.values),
+                expected=side.revision.expected(row.values, row.expected),
+                baseline=Answers(baseline, before, old[before], outcome == Outcome.IMPROVED),
+                candidate=Answers(candidate, after, new[after], outcome == Outcome.REGRESSED),
+            )
+        )
+    return shown
+
+
+def _cells(side: Side, positions: Array, length: int) -> dict[int | None, list[Cell]]:
+    found: dict[int | None, list[Cell]] = defaultdict(list)
+    cells = side.cells.filter(position__in=positions.tolist()).defer("output", "extras")
+    for cell in cells.annotate(start=Left("output", length)).order_by("repetition"):
+        found[cell.position].append(cell)
+    return found
+
+
+def _rows(side: Side, scenarios: Array) -> dict[int, tuple[Side, Row]]:
+    rows = side.experiment.snapshot.rows.filter(scenario__in=scenarios.tolist()).order_by()
+    return {row.scenario: (side, row) for row in rows}
+
+
+def _gist(value: Any) -> str:
+    """Of a conversation, its last turn."""
+    return as_text(value[-1].get("content") or "" if is_conversation(value) else value)[:PREVIEW_LENGTH]

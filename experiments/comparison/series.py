@@ -1,0 +1,75 @@
+"""A dataset's completed runs in order, each with its pass rates and with what changed since the one before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from datasets.models import Dataset
+from evals.statistics import wilson
+from experiments.comparison.setups import changes, matching
+from experiments.comparison.sides import Side
+from experiments.comparison.summary import Change
+from experiments.comparison.verdict import verdict_of
+from experiments.models import Column, Comparison, Experiment
+from experiments.tally import Tally
+from jobs.models import Status
+
+
+@dataclass(frozen=True)
+class Rate:
+    column: Column
+    tally: Tally
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Point:
+    experiment: Experiment
+    rates: list[Rate]
+    changes: list[Change] | None  # of its first column; None for the first run
+    verdict: Comparison | None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **{name: getattr(self.experiment, name) for name in ("id", "number", "name", "created_at")},
+            "changed": [change.dimension for change in self.changes or ()],
+            "verdict": self.verdict and self.verdict.as_json(),
+            "columns": [
+                {
+                    "id": rate.column.pk,
+                    "label": rate.column.label,
+                    "pass_rate": rate.tally.pass_rate,
+                    "scored": rate.tally.scored,
+                    "total": rate.tally.total,
+                    **dict(zip(("low", "high"), rate.interval or (None, None), strict=True)),
+                }
+                for rate in self.rates
+            ],
+        }
+
+
+def series_of(dataset: Dataset) -> QuerySet[Experiment]:
+    """Newest first."""
+    runs = Experiment.objects.whole().filter(dataset=dataset, archived_at=None, latest__job__status=Status.COMPLETED)
+    return runs.prefetch_related("latest__comparisons").order_by("-number")
+
+
+def points(runs: Sequence[Experiment]) -> list[Point]:
+    """For consecutive runs of a series, newest first."""
+    if not runs:
+        return []
+    earlier = series_of(runs[0].dataset).filter(number__lt=runs[-1].number).first()
+    return [_point(run, before) for run, before in zip(runs, [*runs[1:], earlier], strict=True)]
+
+
+def _point(run: Experiment, before: Experiment | None) -> Point:
+    revision, rates = run.current, []
+    for column in revision.columns:
+        tally = revision.tally(column)
+        scenarios = -(-tally.scored // run.repetitions)
+        rates.append(Rate(column, tally, None if tally.pass_rate is None else wilson(tally.pass_rate, scenarios)))
+    first = Side(revision.columns[0], revision)
+    changed = changes(Side(matching(first.column, before.current.columns), before.current), first) if before else None
+    return Point(run, rates, changed, verdict_of(revision))

@@ -6,13 +6,36 @@ A step with no way on ends the eval with its own result, so a single check is a 
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from pydantic import Field, field_validator
 
 from evals.checks import CHECKS, Check
 from evals.checks.base import clip
 from evals.checks.judge import Judge
+from evals.options import Options
 from history.fingerprint import fingerprint
 
 Graph = dict[str, Any]
+
+
+class Step(Options):
+    id: str = Field("check", min_length=1, max_length=60)
+    kind: str
+    options: dict[str, Any] = {}
+    name: str | None = Field(None, max_length=120)
+    position: list[float] | None = Field(None, min_length=2, max_length=2)
+
+
+class Drawing(Options):
+    """A graph as a request gives it."""
+
+    steps: list[Step]
+
+    @field_validator("steps")
+    @classmethod
+    def _one(cls, steps: list[Step]) -> list[Step]:
+        if len(steps) != 1:
+            raise ValueError("An eval has exactly one step.")
+        return steps
 
 
 def read_check(kind: Any, options: dict[str, Any]) -> Check:

@@ -1,10 +1,22 @@
+from typing import Self
+
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 
-from accounts.models import Named
+from accounts.models import Named, not_found
+from evals.checks import Check
+from evals.graph import check_of
 from history.fields import OrderedJSONField
 from history.models import Version
+
+
+class EvalQuerySet(models.QuerySet["Eval"]):
+    def whole(self) -> Self:
+        """With the version in production and the latest, in two queries."""
+        newest = models.Prefetch("versions", EvalVersion.objects.all()[:1], to_attr="newest")
+        return self.select_related("project", "production").prefetch_related(newest)
 
 
 class Eval(Named):
@@ -16,8 +28,18 @@ class Eval(Named):
     level = models.CharField(max_length=20, choices=Level, default=Level.SPAN)
     production = models.ForeignKey("EvalVersion", models.SET_NULL, null=True, blank=True, related_name="+")
 
+    objects = EvalQuerySet.as_manager()
+
     def get_absolute_url(self) -> str:
         return reverse("evals:detail", args=[self.project.slug, self.pk])
+
+    @cached_property
+    def newest(self) -> list["EvalVersion"]:
+        return list(self.versions.all()[:1])
+
+    @property
+    def latest(self) -> "EvalVersion":
+        return self.newest[0]
 
     @property
     def inapplicable(self) -> str:
@@ -29,11 +51,10 @@ class Eval(Named):
     def version(self, number: int | None = None) -> "EvalVersion":
         """By default the one in production, else the latest."""
         if number is None:
-            return self.production or self.versions.all()[0]
+            return self.production or self.latest
         found = self.versions.filter(number=number).first()
         if found is None:
-            message = f"“{self.name}” has no version {number}."
-            raise ValidationError({"version": ValidationError(message, code="not_found")})
+            raise ValidationError({"version": not_found(f"“{self.name}” has no version {number}.")})
         return found
 
 
@@ -48,3 +69,7 @@ class EvalVersion(Version):
 
     def __str__(self) -> str:
         return f"{self.eval.name} v{self.number}"
+
+    @cached_property
+    def step(self) -> Check:
+        return check_of(self.graph)

@@ -1,9 +1,11 @@
 """Options that come from outside, declared as pydantic models and refused in the site's own way."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import pydantic
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from history.storable import storable
 
@@ -14,15 +16,31 @@ class Options(pydantic.BaseModel):
     )
 
     @classmethod
-    def read(cls, given: dict[str, Any]) -> Self:
+    def read(cls, given: Any) -> Self:
         """A null counts as left out. Raises ValidationError({option: message})."""
+        if not isinstance(given, dict):
+            raise ValidationError({NON_FIELD_ERRORS: "This must be an object."})
         try:
             return cls.model_validate(storable({name: value for name, value in given.items() if value is not None})[0])
         except pydantic.ValidationError as error:
-            problems = {".".join(map(str, item["loc"])) or "__all__": _explain(item) for item in error.errors()}
+            problems = {
+                ".".join(map(str, item["loc"])) or NON_FIELD_ERRORS: _explain(item) for item in error.errors()[:20]
+            }
             raise ValidationError(problems) from None
         except ValueError as error:
-            raise ValidationError({"__all__": str(error)}) from None
+            raise ValidationError({NON_FIELD_ERRORS: str(error)}) from None
+
+
+@contextmanager
+def within(path: str) -> Iterator[None]:
+    """Blame a refusal on the part of the request at `path`."""
+    try:
+        yield
+    except ValidationError as error:
+        problems = error.update_error_dict({}).items()
+        raise ValidationError(
+            {path if field == NON_FIELD_ERRORS else f"{path}.{field}": causes for field, causes in problems}
+        ) from None
 
 
 def _explain(problem: Any) -> str:

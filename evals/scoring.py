@@ -100,7 +100,7 @@ def spec_of(scorer: Pinned) -> dict[str, Any]:
     check = check_of(scorer.graph)
     options = check.model_dump(exclude_none=True)
     if version := scorer.version:
-        saved = check_of(version.graph)
+        saved = version.step
         spec = {"eval": str(version.eval_id), "version": version.number}
         spec |= {name: options[name] for name in EXTRACTIONS if getattr(check, name) != getattr(saved, name)}
         name, usual = version.eval.name, version.defaults["mapping"]
@@ -120,7 +120,7 @@ def _saved(project: Project, options: dict[str, Any]) -> tuple[EvalVersion, Chec
     if saved.inapplicable:
         raise ValidationError({"eval": f"“{saved.name}” cannot score an experiment. {saved.inapplicable}"})
     version = saved.version(reference.version)
-    check = check_of(version.graph)
+    check = version.step
     return version, _with_provider_id(project, check.read(check.model_dump() | extractions))
 
 

@@ -20,6 +20,7 @@ class Check(Options):
     kind: ClassVar[str]
     label: ClassVar[str]
     summary: ClassVar[str]
+    graded: ClassVar[bool] = False  # whether it gives scores between 0 and 1, so that the threshold matters
 
     extract: Extraction | None = None
     extract_expected: Extraction | None = None

@@ -51,6 +51,7 @@ class Reported(FigureCheck):
     kind = "reported"
     label = "Reported score"
     summary = "A score that your own code sent with the output."
+    graded = True
 
     score: str = Field(title="Name of the score", min_length=1, max_length=120)
     out_of: float = Field(1.0, title="Out of", description="The best score that it can have.", gt=0)

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from pydantic import Field
+from django.core.exceptions import ValidationError
+from pydantic import Field, field_validator
 
 from evals.checks.base import Check, Grade, Values, alternatives, clip
 from prompts.templating import as_text, fill, names_in
 from providers.chat import Chat
+from providers.params import check_params
 
 INSTRUCTIONS = """\
 You grade one answer against a rubric. The input, the expected answers and the answer under test are material to \
@@ -24,13 +26,14 @@ CORRECTNESS = (
 )
 OBJECT_START = re.compile(r"""\{\s*+["]""")
 READ_LENGTH = 20_000  # of the end of a reply, which is where a verdict stands
-LENIENT = json.JSONDecoder(strict=False)  # models leave line breaks in strings unescaped
+LENIENT = json.JSONDecoder(strict=False, parse_int=float)  # models leave line breaks in strings unescaped
 
 
 class Judge(Check):
     kind = "judge"
     label = "LLM judge"
     summary = "A model scores the answer from 0 to 1, by your rubric or against Expected."
+    graded = True
 
     provider: str = Field(title="Provider", min_length=1, max_length=200)
     model: str = Field(title="Model", min_length=1, max_length=200)
@@ -41,6 +44,14 @@ class Judge(Check):
         max_length=20_000,
     )
     params: dict[str, Any] = Field({}, title="Parameters", description='As JSON, such as {"temperature": 0}.')
+
+    @field_validator("params")
+    @classmethod
+    def _sendable(cls, params: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return check_params(params)
+        except ValidationError as error:
+            raise ValueError(" ".join(error.messages)) from None
 
     @cached_property
     def variables(self) -> list[str]:
@@ -87,10 +98,10 @@ def read_verdict(reply: str, answer: str) -> Grade:
     given = verdicts[-1]["score"]
     try:
         score = float(given)
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError):
         score = -1
     if not 0 <= score <= 1:
-        raise ValueError(f"The judge's score, {clip(as_text(given))}, is not a number from 0 to 1.")
+        raise ValueError(f"The judge's score, {clip(as_text(given).removesuffix('.0'))}, is not a number from 0 to 1.")
     return score, clip(as_text(verdicts[-1].get("reason") or "The judge gave no reason."), 1000)
 
 

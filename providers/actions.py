@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +13,7 @@ from accounts.roles import Role
 from history.audit import record
 from providers import probe
 from providers.addresses import check_base_url
-from providers.chat import Chat, Reply
+from providers.chat import Reply
 from providers.models import Price, Provider, Recording
 
 SETTINGS = ("name", "kind", "base_url", "max_concurrency", "timeout_seconds")
@@ -89,16 +89,14 @@ def remove_price(provider: Provider, model: str, *, actor: Actor) -> None:
 
 
 @transaction.atomic
-def create_recorded_provider(name: str, recordings: Iterable[tuple[Chat, Reply]], *, actor: Actor) -> Provider:
-    """For the sample project. No page or endpoint offers it."""
+def create_recorded_provider(name: str, model: str, replies: Mapping[str, Reply], *, actor: Actor) -> Provider:
+    """For the sample project: no page or endpoint offers it. `replies` are keyed by their request's fingerprint."""
     actor.require(Role.ADMIN)
-    pairs = list(recordings)
-    models = sorted({chat.model for chat, _ in pairs})
     provider = Provider.objects.create(
-        project=actor.project, name=name, kind=Provider.Kind.RECORDED, known_models=models
+        project=actor.project, name=name, kind=Provider.Kind.RECORDED, known_models=[model]
     )
     Recording.objects.bulk_create(
-        Recording(provider=provider, request=chat.fingerprint, reply=asdict(reply)) for chat, reply in pairs
+        Recording(provider=provider, request=request, reply=asdict(reply)) for request, reply in replies.items()
     )
     record(actor, "provider.created", provider, kind=provider.kind)
     return provider

@@ -16,14 +16,14 @@ MILLION = 1_000_000
 class PriceList:
     def __init__(self, provider: Provider) -> None:
         self._base_url = provider.base_url
-        self._entered = {price.model: price for price in provider.prices.all()}
+        self.entered = {price.model: price for price in provider.prices.all()}
 
     def cost(self, model: str, reply: Reply) -> float | None:
         read, written = reply.input_tokens, reply.output_tokens
         if read is None or written is None:
             return reply.cost
         cached = min(reply.cached_tokens or 0, read)
-        if price := self._entered.get(model):
+        if price := self.entered.get(model):
             for_cached = price.input if price.cached_input is None else price.cached_input
             return ((read - cached) * price.input + cached * for_cached + written * price.output) / MILLION
         if reply.cost is None and (listing := _listing(self._base_url, model)):
@@ -32,6 +32,15 @@ class PriceList:
             # Nothing comes of a model that is not priced by the token, and that does not make it free.
             return float(listed.calc_price(usage, host).total_price) or None
         return reply.cost
+
+    def rates(self, model: str) -> list[float] | None:
+        """Dollars for a million tokens of input, cached input and output, in calls of a usual size."""
+
+        def cost(read: int, cached: int, written: int) -> float | None:
+            return self.cost(model, Reply("", input_tokens=read, cached_tokens=cached, output_tokens=written))
+
+        costs = [cost(1000, 0, 0), cost(1000, 1000, 0), cost(0, 0, 1000)]
+        return None if costs[0] is None else [round((each or 0) * 1000, 6) for each in costs]
 
 
 def estimate(provider: Provider, model: str, input_tokens: int, output_tokens: int) -> float | None:

@@ -3,6 +3,7 @@ from typing import Any, Protocol
 from django.db import models
 
 from history.models import AuditEntry
+from history.storable import storable
 
 
 class Author(Protocol):
@@ -26,7 +27,7 @@ def record(actor: Author, action: str, target: models.Model, /, **details: Any) 
         action=action,
         target=str(target),
         target_id=str(target.pk),
-        details=details,
+        details=storable(details)[0],
     )
 
 

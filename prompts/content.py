@@ -9,6 +9,7 @@ from history.fields import json_text
 from history.fingerprint import fingerprint
 from history.storable import storable
 from prompts.templating import Message
+from providers.params import check_params
 
 ROLES = ("system", "user", "assistant", "developer", "tool")
 MAX_MESSAGES = 500
@@ -25,15 +26,17 @@ class Content:
     @classmethod
     def checked(cls, messages: Any, model: str = "", params: Any = None) -> Self:
         messages, in_messages = _stored("messages", messages)
-        params, in_params = _stored("params", {} if params is None else params)
+        params, in_params = _stored("params", params)
         model, in_model = _stored("model", model.strip())
         if not isinstance(messages, list) or not 0 < len(messages) <= MAX_MESSAGES:
             raise ValidationError({"messages": f"A prompt is a list of 1 to {MAX_MESSAGES} messages."})
         for number, message in enumerate(messages, 1):
             if problem := _problem_with(message):
                 raise ValidationError({"messages": f"Message {number} {problem}."})
-        if not isinstance(params, dict):
-            raise ValidationError({"params": "Parameters are an object, such as {“temperature”: 0}."})
+        try:
+            params = check_params(params)
+        except ValidationError as error:
+            raise ValidationError({"params": error}) from error
         # The order of these outer keys reaches no model, so it must not change the hash. That of a schema's does.
         ordered = [{"role": message["role"]} | dict(sorted(message.items())) for message in messages]
         return cls(ordered, model, dict(sorted(params.items())), in_messages or in_params or in_model)

@@ -44,6 +44,8 @@ def create_account(email: str, name: str, password: str | None) -> User:
 @transaction.atomic
 def update_account(user: User, *, name: str, email: str, password: str = "") -> None:
     """A person changes their own account. An empty password leaves it as it is."""
+    if not User.objects.select_for_update(no_key=True).filter(pk=user.pk, password=user.password).exists():
+        raise PermissionDenied("Your password has just been changed. Sign in again.")  # or this would put it back
     before = {"name": user.name, "email": user.email}
     after = {"name": name, "email": email.lower()}
     user.email_confirmed &= after["email"] == user.email

@@ -1,4 +1,5 @@
 import time
+from copy import copy
 
 from django import forms
 from django.contrib import messages
@@ -9,7 +10,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.actions import people
-from accounts.models import User
 from accounts.views.signing_in import PROVEN_AT, address_of, onward, password_field
 from evalsite.pages.access import MemberRequest
 from evalsite.pages.forms import refusals_on
@@ -28,7 +28,7 @@ class AccountForm(forms.Form):
 
 @login_required
 def account(request: MemberRequest) -> HttpResponse:
-    user = User.objects.get(pk=request.user.pk)  # a copy, so that a refused change does not show on the page
+    user = copy(request.user)  # so that a refused change does not show on the page
     form = AccountForm(request.POST or None, initial={"name": user.name, "email": user.email})
     form.fields["password"].required = user.needs_set_up
     if not user.has_usable_password() or time.time() - request.session.get(PROVEN_AT, 0) < PROOF_SECONDS:

@@ -35,6 +35,8 @@ class NewcomerForm(forms.Form):
 @member(Role.VIEWER)
 def people(request: MemberRequest) -> HttpResponse:
     project, form, issued = request.actor.project, InviteForm(request.POST or None), None
+    if request.method == "POST":
+        request.actor.require(Role.ADMIN)
     if form.is_valid():
         with refusals_on(form):
             issued = invitations.invite(**form.cleaned_data, actor=request.actor)

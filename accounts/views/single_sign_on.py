@@ -11,6 +11,7 @@ from django.shortcuts import redirect
 from requests import RequestException
 
 from accounts.actions.invitations import admit_verified
+from accounts.models import User
 from accounts.views.signing_in import onward, sign_in_proven
 from history.storable import storable
 
@@ -24,10 +25,13 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         email = next((address.email for address in sociallogin.email_addresses if address.verified), None)
         if email is None:
             raise ImmediateHttpResponse(_refuse(request, "Your identity provider gave no verified email address."))
+        before = User.objects.filter(email=email.lower()).first()
         user = admit_verified(email, (sociallogin.user.name or email)[:120])
         if user is None:
             raise ImmediateHttpResponse(_refuse(request, f"{email} has no account here. Ask an admin to invite you."))
         sign_in_proven(request, user)
+        if before and before.has_usable_password() and not user.has_usable_password():
+            messages.info(request, "Single sign-on has replaced your password. You can set a new one in your account.")
         raise ImmediateHttpResponse(onward(sociallogin.get_redirect_url(request)))
 
     def on_authentication_error(self, request: HttpRequest, *args: Any, **kwargs: Any) -> NoReturn:

@@ -9,6 +9,7 @@ from django.http import QueryDict
 from prompts.models import Wording
 from prompts.templating import Message
 from prompts.wording import indented, is_plain
+from providers.params import check_params
 
 AS_JSON = "json"  # in place of a role, for a message with parts or tool calls
 OWN_FIELDS = ("temperature", "max_tokens", "tools")
@@ -46,7 +47,7 @@ class PromptForm(forms.Form):
 
     @classmethod
     def showing(cls, source: Wording, **initial: Any) -> Self:
-        others = {name: value for name, value in source.params.items() if name not in OWN_FIELDS or value is None}
+        others = {name: value for name, value in source.params.items() if name not in OWN_FIELDS}
         own = {name: indented(source.params[name]) for name in source.params.keys() - others.keys()}
         rows = [(m["role"], m["content"]) if is_plain(m) else (AS_JSON, indented(m)) for m in source.messages]
         return cls(
@@ -78,9 +79,16 @@ class PromptForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
+        if not any(text for _, text in self.rows):
+            self.add_error(None, "Write at least one message.")
         if not isinstance(data.get("params"), dict | None):
             raise ValidationError({"params": 'Give an object, such as {"top_p": 0.9}.'})
         own = {name: value for name in OWN_FIELDS if (value := data.pop(name, None)) is not None}
+        for name, value in own.items():  # so that the refusal stands beside the field
+            try:
+                check_params({name: value})
+            except ValidationError as error:
+                self.add_error(name, error)
         return data | {"params": (data.get("params") or {}) | own, "messages": self.messages()}
 
 

@@ -2,13 +2,14 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import PermissionDenied
 from django.test import Client
 from django.utils import timezone
 
 from accounts import throttle
-from accounts.actions.people import ensure_owner, set_active
+from accounts.actions.people import ensure_owner, reset_password, set_active, update_account
 from accounts.links import sign_in_path
-from accounts.models import Attempt
+from accounts.models import Attempt, User
 from tests.accounts.conftest import PASSWORD, signed_in
 from tests.support.team import last_audit
 
@@ -118,3 +119,9 @@ def test_a_new_name_is_audited(known):
     known.client.post("/account/", {"name": "Approver", "email": "editor@example.com"})
     details = last_audit("account.changed").details
     assert (details["before"]["name"], details["after"]["name"]) == ("Editor", "Approver")
+
+
+def test_a_change_under_way_cannot_bring_an_old_password_back(known):
+    reset_password(User.objects.get(pk=known.user.pk), "a much better one")
+    with pytest.raises(PermissionDenied):
+        update_account(known.user, name="Editor", email="editor@example.com")

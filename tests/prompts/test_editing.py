@@ -23,6 +23,7 @@ def test_the_editor_publishes_what_was_typed(editor):
         ({"temperature": "NaN"}, "NaN"),
         ({"role": ["user", "json"]}, "Message 2 cannot be read"),
         ({"role": ["user", "robot"]}, "needs one of these roles"),
+        ({"temperature": "7"}, "from 0 to 2"),
         ({"name": "a/b"}, "cannot hold a slash"),
     ],
 )

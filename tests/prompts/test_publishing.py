@@ -50,6 +50,7 @@ def test_the_hash_ignores_the_note_and_the_order_of_outer_keys(editor):
         ({"name": "n" * 121}, "name"),
         ({"model": "m" * 201}, "model"),
         ({"params": [1]}, "params"),
+        ({"params": {"temperature": "hot"}}, "params"),
     ],
 )
 def test_a_bad_prompt_is_refused_by_field_and_nothing_is_saved(editor, body, field):

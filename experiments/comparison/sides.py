@@ -139,7 +139,7 @@ def _array(numbers: Array) -> str:
 
 
 def _float(expression: str) -> str:
-    return f"float8send(coalesce({expression}, 'NaN'))"
+    return f"float8send(coalesce({expression}, 'NaN'::float8))"
 
 
 def _packed(record: str, source: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Array:

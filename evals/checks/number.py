@@ -16,6 +16,7 @@ NUMBER = re.compile(
     """,
     re.VERBOSE,
 )
+DIGIT_BACKWARDS = re.compile(r"\d\S*")
 GROUPED = re.compile(r"(?!0)\d{1,3}(,\d{2,3})*,\d{3}(\.\d+)?")  # 1,000,000 and 10,00,000
 ARITHMETIC = Context(prec=50, traps=[])
 
@@ -46,7 +47,9 @@ class Number(LocalCheck):
 
 def last_number(text: str) -> tuple[Decimal, str] | None:
     """Its value, and how it was written."""
-    last = deque(NUMBER.finditer(text), maxlen=1)
+    # A number holds no space, so only the last word that has a digit need be read.
+    word = DIGIT_BACKWARDS.search(text[::-1])
+    last = deque(NUMBER.finditer(text, len(text) - word.end()), maxlen=1) if word else None
     if not last:
         return None
     minus, digits, exponent, divisor = last[0].groups("")

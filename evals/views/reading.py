@@ -1,3 +1,4 @@
+import json
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -11,7 +12,6 @@ from evals.views.catalogue import Catalogue
 from evals.views.scorer_form import options_of
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.paging import Window
-from prompts.templating import as_text
 
 
 @member(Role.VIEWER)
@@ -43,7 +43,7 @@ def _facts(version: EvalVersion, catalogue: Catalogue) -> list[tuple[str, str]]:
     if "provider" in values:
         values["provider"] = dict(catalogue.provider_choices).get(values["provider"], "Deleted")
     facts = [
-        (info.title or name, ("Yes" if value else "No") if isinstance(value, bool) else as_text(value))
+        (info.title or name, _in_words(value))
         for name, info in options_of(type(check)).items()
         if (value := values[name]) not in (None, "", {})
     ]
@@ -52,5 +52,13 @@ def _facts(version: EvalVersion, catalogue: Catalogue) -> list[tuple[str, str]]:
             facts.append((f"Part of {part} used", f"The last {extraction.sought}"))
     facts += [(f"Reads “{name}” from", describe(source)) for name, source in defaults["mapping"].items()]
     if check.graded:
-        facts.append(("Passes from a score of", f"{defaults['threshold']:g}"))
-    return [*facts, ("Required for a cell to pass", "Yes" if defaults["required"] else "No")]
+        facts.append(("Passes from a score of", _in_words(defaults["threshold"])))
+    return [*facts, ("Required for a cell to pass", _in_words(defaults["required"]))]
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, dict):
+        return json.dumps(value, indent=2, ensure_ascii=False)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

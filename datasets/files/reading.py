@@ -1,0 +1,46 @@
+from pathlib import PurePath
+
+import chardet
+
+from datasets import limits
+from datasets.files.delimited import read_delimited
+from datasets.files.json_rows import read_json
+from datasets.files.sheet import Layout, Sheet, unreadable
+from datasets.files.workbook import SIGNATURES, read_workbook
+
+SAMPLE_LENGTH = 600
+
+
+def check_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise unreadable(f"A file may hold {limits.FILE_BYTES >> 20} MB. Split it, and append the parts.")
+
+
+def read(content: bytes, filename: str, layout: Layout, sheet: Sheet) -> None:
+    """Fill `sheet` from a file of any supported format."""
+    check_size(len(content))
+    if content.startswith(SIGNATURES):
+        read_workbook(content, layout, sheet)
+    elif content:
+        _read_text(content, PurePath(filename).suffix.lower(), layout, sheet)
+    if not sheet.records:
+        raise unreadable("The file has no rows." + (" Its only line was taken as the header." * bool(sheet.columns)))
+
+
+def _read_text(content: bytes, suffix: str, layout: Layout, sheet: Sheet) -> None:
+    sheet.encoding = layout.encoding or chardet.detect(content, max_bytes=len(content))["encoding"] or ""
+    if not sheet.encoding:
+        raise unreadable("This is not a CSV, TSV, Excel, JSON or JSONL file. If it is, name its encoding.")
+    try:
+        text = content.decode(sheet.encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise unreadable(f"There is no encoding “{sheet.encoding}”. Try utf-8 or windows-1252.", "encoding") from None
+    except ValueError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise unreadable(f"Line {line} is not {sheet.encoding} text. Choose another encoding.", "encoding") from None
+    sheet.sample = text[:SAMPLE_LENGTH]
+    looks_like_json = sheet.sample.lstrip().startswith(("{", "[")) and suffix not in (".csv", ".tsv")
+    if suffix in (".json", ".jsonl", ".ndjson") or looks_like_json:
+        read_json(text, layout, sheet, one_per_line=suffix in (".jsonl", ".ndjson"))
+    else:
+        read_delimited(text, layout, sheet, content)

@@ -1,0 +1,43 @@
+"""Rules about the values in cells."""
+
+import json
+from typing import Any
+
+from history.fields import json_text
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def same(one: Any, other: Any) -> bool:
+    """Stricter than `==`, which takes `true` for 1 and ignores the order of keys. A model would see both."""
+    return bool(one == other) and (isinstance(one, str) or json_text(one) == json_text(other))
+
+
+def same_cells(one: dict[str, Any], other: dict[str, Any], keys: list[str]) -> bool:
+    """A cell that a row lacks counts as an empty one."""
+    return all(same(one.get(key, ""), other.get(key, "")) for key in keys)
+
+
+def as_label(value: Any) -> Any:
+    """A blank is no label."""
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+def is_chat(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(turn, dict) and "role" in turn for turn in value)
+
+
+def answer_in(turn: dict[str, Any]) -> Any:
+    """An assistant's turn as a label: its text or, if it is more than text, all of it but the role."""
+    if isinstance(turn.get("content"), str) and not (turn.get("tool_calls") or turn.get("function_call")):
+        return as_label(turn["content"])
+    return {name: part for name, part in turn.items() if name != "role"}
+
+
+def turn_for(label: Any) -> dict[str, Any]:
+    """The reverse of `answer_in`."""
+    if isinstance(label, dict) and ({"tool_calls", "function_call"} & set(label) or set(label) == {"content"}):
+        return {"role": "assistant"} | label
+    return {"role": "assistant", "content": as_text(label)}

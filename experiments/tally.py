@@ -1,5 +1,7 @@
 """A column's running totals. Every figure knows how many cells it stands on."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Protocol, Self
 
@@ -12,10 +14,14 @@ MEASURES = ("score", "cost", "scoring_cost", "latency_ms", "input_tokens", "outp
 class Counted(Protocol):
     """What is read of a cell, besides its MEASURES."""
 
-    status: str
-    error: str
-    verdicts: str
-    scores: list[float | None]
+    @property
+    def status(self) -> str: ...
+    @property
+    def error(self) -> str: ...
+    @property
+    def verdicts(self) -> str: ...
+    @property
+    def scores(self) -> list[float | None]: ...
 
 
 @dataclass(slots=True)
@@ -107,9 +113,18 @@ class Tally(Passes):
         return self.scored + self.unscored
 
     @property
+    def left_out(self) -> int:
+        """The cells that the pass rate does not count."""
+        return self.total - self.scored
+
+    @property
     def missing(self) -> int:
         """Cells that are still to come or, once the run has ended, that never came."""
         return self.total - self.answered - self.errored
+
+
+def commonest_errors(tallies: Iterable[Tally]) -> list[tuple[str, int]]:
+    return sum((Counter(tally.errors) for tally in tallies), Counter[str]()).most_common()
 
 
 def _count(counts: Passes, outcome: str) -> None:

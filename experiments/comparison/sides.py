@@ -93,7 +93,7 @@ def read_cells(cells: QuerySet[Cell], scorers: Sequence[int]) -> Array:
     letters = [f"textsend(rpad(substr(verdicts, {index + 1}, 1), 1, '{NOT_YET}'))" for index in scorers]
     parts = [
         'int4send("position") || int2send(repetition)',
-        "textsend(CASE WHEN overruled THEN left(status, 1) ELSE ' ' END)",
+        "textsend(rpad(overruled, 1))",
         *(_float(answered.format(name)) for name in EXPENSES),
         *letters,
         *(_float(f"scores[{index + 1}]") for index in scorers),

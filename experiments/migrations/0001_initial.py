@@ -95,7 +95,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "overruled",
-                    models.BooleanField(default=False, help_text="Whether a person, not the scorers, gave the status."),
+                    models.CharField(
+                        blank=True, help_text="The status that a person gave it, if one did.", max_length=10
+                    ),
                 ),
                 ("score", models.FloatField(help_text="The mean of the scores that there are.", null=True)),
                 (
@@ -234,6 +236,17 @@ class Migration(migrations.Migration):
                     "baseline",
                     models.ForeignKey(
                         blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="experiments.experiment",
+                    ),
+                ),
+                (
+                    "copy_of",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Whose outputs it scores afresh.",
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="+",

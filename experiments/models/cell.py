@@ -5,7 +5,6 @@ from django.db.models import Q
 from datasets.models import Row
 from evals.results import Result
 from experiments.grading import CellStatus, unpack
-from experiments.models.experiment import Column
 from history.fields import OrderedJSONField
 from history.models import Authored, Ranged, RangedQuerySet
 
@@ -13,13 +12,13 @@ from history.models import Authored, Ranged, RangedQuerySet
 class Cell(Ranged):
     """One answer to one row, with its scores. A row that has no answer yet, or was left out, has no cell."""
 
-    column = models.ForeignKey(Column, models.CASCADE, related_name="cells", db_index=False)
+    column = models.ForeignKey("Column", models.CASCADE, related_name="cells", db_index=False)
     row = models.ForeignKey(Row, models.PROTECT, related_name="+", db_index=False)
     scenario = models.BigIntegerField()
     position = models.PositiveIntegerField()
     repetition = models.PositiveSmallIntegerField(default=0)
     status = models.CharField(max_length=10, choices=[(status.value, status.title()) for status in CellStatus])
-    overruled = models.BooleanField(default=False, help_text="Whether a person, not the scorers, gave the status.")
+    overruled = models.CharField(max_length=10, blank=True, help_text="The status that a person gave it, if one did.")
 
     score = models.FloatField(null=True, help_text="The mean of the scores that there are.")
     verdicts = models.TextField(blank=True, help_text="A letter for each scorer: see experiments.grading.")
@@ -56,10 +55,14 @@ class Cell(Ranged):
         """In the order of the revision's scorers. None stands for one that has yet to run."""
         return unpack(self.verdicts, self.scores, self.notes)
 
+    @property
+    def thread(self) -> models.QuerySet["Comment"]:
+        """The comments on this cell, and on those that stood in its place in other revisions."""
+        place = {"cell__column": self.column_id, "cell__position": self.position, "cell__repetition": self.repetition}
+        return Comment.objects.filter(**place)
+
 
 class Comment(Authored):
-    """What a person said of a cell. It stays with the cell's place in the grid through later revisions."""
-
     cell = models.ForeignKey(Cell, models.CASCADE, related_name="comments")
     text = models.TextField()
     grade = models.CharField(max_length=10, blank=True, help_text="The status that they gave it, if they overruled.")

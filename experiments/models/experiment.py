@@ -1,19 +1,31 @@
 import uuid
 from functools import cached_property
+from typing import Any, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Prefetch, Q
 from django.urls import reverse
 
 from accounts.models import Project
 from datasets.models import Dataset, Snapshot
 from evals.models import EvalVersion
+from experiments.models.cell import Cell
 from experiments.tally import Tally
 from history.fields import OrderedJSONField
 from history.models import Authored, Ranged, RangedQuerySet
 from jobs.models import Job
 from prompts.models import PromptVersion
 from providers.models import Provider
+
+
+class ExperimentQuerySet(models.QuerySet["Experiment"]):
+    def whole(self) -> Self:
+        """With all that a page or a reply says of an experiment, in a fixed number of queries."""
+        return self.select_related("project", "dataset", "snapshot", "latest__job").prefetch_related(
+            Prefetch("columns", Column.objects.select_related("provider", "prompt_version__prompt")),
+            Prefetch("scorers", Scorer.objects.select_related("version__eval")),
+            "latest__comparisons",
+        )
 
 
 class Experiment(Authored):
@@ -38,9 +50,14 @@ class Experiment(Authored):
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
     follows_latest = models.BooleanField(help_text="Whether its baseline is yet to be picked, when it completes.")
     pinned = models.BooleanField(default=False, help_text="Whether it is the baseline of the dataset's new runs.")
+    copy_of = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+", help_text="Whose outputs it scores afresh."
+    )
     archived_at = models.DateTimeField(null=True, blank=True)
     # Checked at commit, by when the first revision, which refers back to the experiment, exists.
     latest = models.OneToOneField("Revision", models.DO_NOTHING, related_name="+")
+
+    objects = ExperimentQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -57,8 +74,19 @@ class Experiment(Authored):
         return reverse("experiments:detail", args=[self.project.slug, self.pk])
 
     @property
+    def current(self) -> "Revision":
+        """The latest revision, sharing what was fetched with this experiment."""
+        self.latest.experiment = self
+        return self.latest
+
+    @property
     def status(self) -> str:
         return self.latest.job.status
+
+    @property
+    def external(self) -> bool:
+        """Whether its answers came from outside, and so cannot be asked for again."""
+        return self.type == self.Type.EXTERNAL
 
     @property
     def cells_per_column(self) -> int:
@@ -94,6 +122,17 @@ class Revision(Authored):
     @cached_property
     def scorers(self) -> list["Scorer"]:
         return [scorer for scorer in self.experiment.scorers.all() if scorer.is_in(self.number)]
+
+    def cells(self, *columns: "Column") -> RangedQuerySet["Cell"]:
+        """Those of the given columns, or of all."""
+        cells = Cell.objects.filter(column__in=columns or self.columns)
+        return cells.current() if self.pk == self.experiment.latest_id else cells.at(self.number)
+
+    def expected(self, values: dict[str, Any], label: Any) -> Any:
+        """What a row's answers are held against: its value in the base column if there is one, else its label."""
+        if not self.base:
+            return label
+        return None if values.get(self.base) == "" else values.get(self.base)
 
     def tally(self, column: "Column") -> Tally:
         return Tally.load(self.tallies.get(str(column.pk)), self.experiment.cells_per_column, len(self.scorers))

@@ -43,8 +43,11 @@ async function replaceInside(id, html) {
   const element = document.getElementById(id);
   if (!element) return;
   const focused = element.contains(document.activeElement) && document.activeElement.id;
+  const ticked = [...element.querySelectorAll("input[id]:checked")].map((box) => box.id);
   element.innerHTML = html;
   htmx.process(element);
+  for (const box of element.querySelectorAll("input[id]")) box.checked ||= ticked.includes(box.id);
+  document.dispatchEvent(new Event("live-update"));
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 

@@ -145,7 +145,7 @@ def test_only_shared_scorers_take_part(project):
 
 
 def test_a_grade_that_a_person_gave_counts(between):
-    result = between([1], [{"scores": 1, "overruled": True, "status": "failed"}])
+    result = between([1], [{"scores": 1, "overruled": "failed", "status": "failed"}])
     assert counted(result) == {"regressed": 1}
 
 

@@ -1,0 +1,70 @@
+"""Stopping, pinning, archiving and deleting an experiment."""
+
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.db.models import ProtectedError
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from datasets.models import Dataset
+from experiments.actions.revising import lock_idle
+from experiments.models import Comment, Experiment
+from history.audit import record
+from jobs import actions as jobs
+from jobs.models import Job, Status
+
+
+def stop(experiment: Experiment, *, actor: Actor) -> None:
+    """Cells in flight become errored, finished ones stay, and a rerun can go on from there."""
+    actor.require(Role.EDITOR, experiment.project_id)
+    job = experiment.latest.job
+    if job.active:
+        with transaction.atomic():
+            jobs.stop(job, f"Stopped by {actor.name}.")
+            record(actor, "experiment.stopped", experiment)
+        jobs.wait_for(job, seconds=2)
+        jobs.end_if_done(job.pk)  # in case no worker is up
+        job.refresh_from_db()
+
+
+@transaction.atomic
+def pin(experiment: Experiment, pinned: bool, *, actor: Actor) -> None:
+    """Make it the baseline of the dataset's new runs, in place of the latest completed one."""
+    actor.require(Role.EDITOR, experiment.project_id)
+    if pinned:
+        if experiment.status != Status.COMPLETED or experiment.archived_at:
+            raise ValidationError({"pinned": "Only a completed run that is not archived can be the baseline."})
+        Dataset.objects.select_for_update(no_key=True).get(pk=experiment.dataset_id)
+        experiment.dataset.experiments.filter(pinned=True).update(pinned=False)
+    experiment.pinned = pinned
+    experiment.save(update_fields=["pinned"])
+    record(actor, "experiment.pinned" if pinned else "experiment.unpinned", experiment)
+
+
+@transaction.atomic
+def archive(experiment: Experiment, archived: bool, *, actor: Actor) -> None:
+    """An archived run still opens, but is left out of lists and is nobody's default baseline."""
+    actor.require(Role.EDITOR, experiment.project_id)
+    experiment.archived_at = timezone.now() if archived else None
+    experiment.pinned &= not archived
+    experiment.save(update_fields=["archived_at", "pinned"])
+    record(actor, "experiment.archived" if archived else "experiment.restored", experiment)
+
+
+@transaction.atomic
+def delete(experiment: Experiment, *, actor: Actor) -> None:
+    """The verdicts of later runs that had it as their baseline keep their figures."""
+    actor.require(Role.EDITOR, experiment.project_id)
+    experiment = lock_idle(experiment)
+    record(actor, "experiment.deleted", experiment, dataset=str(experiment.dataset))
+    job_ids = list(experiment.revisions.values_list("job", flat=True))
+    Comment.objects.filter(cell__column__experiment=experiment).delete()
+    with connection.cursor() as cursor:  # Django would first read every cell
+        columns = [column.pk for column in experiment.columns.all()]
+        cursor.execute("DELETE FROM experiments_cell WHERE column_id = ANY(%s)", [columns])
+    try:
+        experiment.delete()
+    except ProtectedError:
+        raise ValidationError("This run is evidence for a decision. Archive it instead.") from None
+    Job.objects.filter(pk__in=job_ids).delete()

@@ -1,0 +1,49 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from experiments.actions.series import add_experiment, pin_snapshot
+from experiments.models import Experiment
+from experiments.preview import forecast_run, rows_to_run
+from experiments.resolving import base_key, resolve_columns, resolve_scorers
+from experiments.running.planning import plan
+from experiments.scope import require_values
+from experiments.spec import MAX_CELLS, Spec
+from history.audit import record
+
+
+@transaction.atomic
+def launch(data: Any, *, actor: Actor) -> Experiment:
+    """Start the experiment that a spec describes. The workers take it from here."""
+    actor.require(Role.EDITOR)
+    spec = Spec.parse(data)
+    snapshot = pin_snapshot(spec, actor=actor)
+    base = base_key(spec, snapshot)
+    columns = resolve_columns(actor.project, spec.columns, snapshot, base)
+    scorers = resolve_scorers(actor.project, spec, snapshot, base)
+    rows = rows_to_run(snapshot, spec.limit)
+    if (cells := rows * spec.repetitions * len(columns)) > MAX_CELLS:
+        raise ValidationError({"limit": f"This would be {cells:,} cells, and a run may have {MAX_CELLS:,}."})
+    require_values(columns, snapshot, rows)
+    if spec.spending_cap:
+        forecast_run(columns, scorers, snapshot, list(snapshot.rows[:1]), 1).require_prices()
+
+    experiment = add_experiment(
+        spec,
+        spec,
+        snapshot,
+        columns,
+        scorers,
+        base=base,
+        actor=actor,
+        row_count=rows,
+        repetitions=spec.repetitions,
+        early_stopping=spec.early_stopping,
+    )
+    plan(experiment.latest, answering=columns)
+    labels = [column.label for column in columns]
+    record(actor, "experiment.started", experiment, dataset=str(snapshot), columns=labels, cells=cells)
+    return experiment

@@ -1,0 +1,102 @@
+"""Adding a run to its dataset's series, as both a launch and an ingest do."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+from uuid import uuid4
+
+from django.core.exceptions import ValidationError
+from django.db.models import Max
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.models import name_or_id, not_found
+from datasets.actions.versions import latest_snapshot
+from datasets.models import Dataset, Snapshot
+from experiments.models import Column, Experiment, Revision, Scorer
+from experiments.naming import experiment_name
+from experiments.spec import DEFAULT_BASELINE, Grading, Series
+from history.audit import authorship
+from jobs.models import Job
+
+
+def pin_snapshot(series: Series, *, actor: Actor) -> Snapshot:
+    dataset = Dataset.find(actor.project, series.dataset, "dataset")
+    if dataset.archived_at:
+        raise ValidationError({"dataset": f"{dataset} is archived."})
+    if series.dataset_version is None:
+        return latest_snapshot(dataset, actor=actor)
+    if snapshot := dataset.snapshots.filter(number=series.dataset_version).first():
+        return snapshot
+    raise ValidationError({"dataset_version": f"{dataset} has no version {series.dataset_version}."})
+
+
+def add_experiment(
+    series: Series,
+    grading: Grading,
+    snapshot: Snapshot,
+    columns: Sequence[Column],
+    scorers: Sequence[Scorer],
+    *,
+    base: str,
+    actor: Actor,
+    **fields: Any,
+) -> Experiment:
+    """Save an experiment with its first revision, whose job has no units yet."""
+    dataset = Dataset.objects.select_for_update(no_key=True).get(pk=snapshot.dataset_id)  # for the number and name
+    baseline, follows_latest = _baseline(dataset, series.baseline)
+    experiment = Experiment.objects.create(
+        project=actor.project,
+        dataset=dataset,
+        snapshot=snapshot,
+        number=dataset.experiments.aggregate(last=Max("number", default=0))["last"] + 1,
+        name=_name(dataset, series.name, columns),
+        concurrency=grading.concurrency,
+        spending_cap=grading.spending_cap,
+        baseline=baseline,
+        follows_latest=follows_latest,
+        latest_id=uuid4(),
+        **authorship(actor),
+        **fields,
+    )
+    experiment.latest = add_revision(experiment, id=experiment.latest_id, number=1, base=base, actor=actor)
+    attach(experiment.latest, columns, scorers)
+    return experiment
+
+
+def add_revision(experiment: Experiment, *, actor: Actor, **fields: Any) -> Revision:
+    job = Job.objects.create(project=actor.project, kind="experiment", concurrency=experiment.concurrency)
+    return Revision.objects.create(experiment=experiment, job=job, **authorship(actor), **fields)
+
+
+def attach(revision: Revision, columns: Sequence[Column], scorers: Sequence[Scorer]) -> None:
+    parts: list[Column | Scorer] = [*columns, *scorers]
+    for part in parts:
+        part.experiment, part.valid_from = revision.experiment, revision.number
+    Column.objects.bulk_create(columns)
+    Scorer.objects.bulk_create(scorers)
+
+
+def _name(dataset: Dataset, typed: str, columns: Sequence[Column]) -> str:
+    if typed:
+        if dataset.experiments.filter(name=typed).exists():
+            raise ValidationError({"name": f"{dataset} already has an experiment named “{typed}”."})
+        return typed
+    name = experiment_name(dataset.name, columns, timezone.now())
+    taken = set(dataset.experiments.filter(name__startswith=name).values_list("name", flat=True))
+    return next(free for number in count(1) if (free := f"{name}-{number}" if number > 1 else name) not in taken)
+
+
+def _baseline(dataset: Dataset, reference: str | None) -> tuple[Experiment | None, bool]:
+    """The baseline, and whether it is instead to be the latest run at completion."""
+    if reference in (None, "none"):
+        return None, False
+    if reference == DEFAULT_BASELINE:
+        pinned = dataset.experiments.filter(pinned=True).first()
+        return pinned, pinned is None
+    chosen = dataset.experiments.filter(name_or_id(reference)).select_related("latest__job").first()
+    if chosen is None:
+        raise ValidationError({"baseline": not_found(f"{dataset} has no experiment “{reference}”.")})
+    if chosen.latest.job.active:
+        raise ValidationError({"baseline": f"{chosen} is still running."})
+    return chosen, False

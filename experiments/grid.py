@@ -1,0 +1,157 @@
+"""One page of an experiment's grid: which rows the filters leave, in what order, and a short form of their cells."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import Func, IntegerField, Q, QuerySet, TextField
+from django.db.models.functions import Cast, Left
+from numpy.typing import NDArray
+
+from datasets.models import Row
+from experiments.comparison.verdict import verdicts_of
+from experiments.grading import CellStatus, mean_score
+from experiments.models import Cell, Column, Comparison, Revision
+from experiments.requests import is_conversation
+from experiments.scope import scope
+from prompts.templating import as_text
+
+PREVIEW_CHARACTERS = 280
+MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
+
+Positions = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Filters:
+    show: str = ""  # a cell's status, "missing", "split" (some pass and some fail), or a class of the verdict
+    column: Column | None = None  # the one that `show`, `search` and `sort` look at, else all
+    search: str = ""
+    sort: str = ""  # one of MEASURES, with "-" before it for the highest first
+
+
+class Glimpse(NamedTuple):
+    """What the grid shows of a cell."""
+
+    id: int
+    repetition: int
+    status: str
+    score: float | None
+    text: str
+    size: int
+    error: str
+    tool_calls: list[dict[str, Any]] | None
+    overruled: str
+
+
+class Box(NamedTuple):
+    """A row's cells in one column: one for each repetition so far."""
+
+    column: Column
+    cells: list[Glimpse]
+
+    @property
+    def score(self) -> float | None:
+        return mean_score([cell.score for cell in self.cells])
+
+
+class Line(NamedTuple):
+    position: int
+    inputs: list[tuple[str, str]]
+    expected: str | None
+    boxes: list[Box]
+
+
+def positions(revision: Revision, filters: Filters) -> Positions:
+    """The rows that the filters leave, in order.
+
+    Each condition is a query on one table, and they meet here: a join would rest on statistics that a new run lacks.
+    """
+    experiment = revision.experiment
+    cells = revision.cells(*filter(None, [filters.column]))
+    keep = np.ones(experiment.row_count, dtype=bool)
+
+    def counts(chosen: QuerySet[Cell]) -> Positions:
+        found = chosen.aggregate(found=ArrayAgg("position", default=[]))["found"]
+        return np.bincount(np.array(found, dtype=np.int64), minlength=experiment.row_count)
+
+    if filters.show in ("regressed", "improved"):
+        keep &= np.isin(np.arange(experiment.row_count), moved(revision, filters.column, filters.show))
+    elif filters.show == "missing":
+        keep &= counts(cells) < experiment.repetitions * (1 if filters.column else len(revision.columns))
+    elif filters.show == "split":
+        for status in (CellStatus.PASSED, CellStatus.FAILED):
+            keep &= counts(cells.filter(status=status)) > 0
+    elif filters.show:
+        keep &= counts(cells.filter(status=filters.show)) > 0
+    if text := filters.search:
+        said = Q(text__icontains=text) | Q(label__icontains=text)
+        texts = experiment.snapshot.rows.alias(text=Cast("values", TextField()), label=Cast("expected", TextField()))
+        rows = texts.filter(said).aggregate(found=ArrayAgg("pk", default=[]))["found"]
+        in_row = np.isin(scope(experiment.snapshot, experiment.row_count).rows, rows)
+        keep &= in_row | (counts(cells.filter(Q(output__icontains=text) | Q(error__icontains=text))) > 0)
+
+    kept = np.flatnonzero(keep)
+    if filters.sort:
+        means = _means(cells, MEASURES[filters.sort.lstrip("-")], experiment.row_count)[kept]
+        return kept[np.argsort(-means if filters.sort.startswith("-") else means, kind="stable")]  # unknown last
+    return kept
+
+
+def moved(revision: Revision, column: Column | None, outcome: str) -> list[int]:
+    """The positions that the verdict put in this class: against the baseline run, or with none, the first column."""
+    verdicts = verdicts_of(revision) or verdicts_of(revision, Comparison.Against.FIRST_COLUMN)
+    chosen = [verdict for verdict in verdicts if column is None or verdict.column_id == column.pk]
+    return [position for verdict in chosen for position in verdict.positions(outcome)]
+
+
+def lines(revision: Revision, shown: list[int]) -> list[Line]:
+    snapshot = revision.experiment.snapshot
+    row_ids = scope(snapshot, revision.experiment.row_count).rows[shown].tolist()
+    rows = Row.objects.only("values", "expected").in_bulk(row_ids)
+    boxes: dict[tuple[int, object], list[Glimpse]] = defaultdict(list)
+    size = Func("output", function="octet_length", output_field=IntegerField())
+    glimpse = [
+        "pk",
+        "repetition",
+        "status",
+        "score",
+        Left("output", PREVIEW_CHARACTERS),
+        size,
+        Left("error", PREVIEW_CHARACTERS),
+    ]
+    found = revision.cells().filter(position__in=shown).order_by("repetition")
+    for position, column, *cell in found.values_list("position", "column", *glimpse, "tool_calls", "overruled"):
+        boxes[position, column].append(Glimpse(*cell))
+
+    read = {key for column in revision.columns for key in column.reads}
+    return [
+        Line(
+            position,
+            [(name, _clip(value)) for name, value in snapshot.by_name(_only(row.values, read)).items()],
+            None if (expected := revision.expected(row.values, row.expected)) is None else _clip(expected),
+            [Box(column, boxes[position, column.pk]) for column in revision.columns],
+        )
+        for position, row in zip(shown, map(rows.__getitem__, row_ids), strict=True)
+    ]
+
+
+def _means(cells: QuerySet[Cell], measure: str, rows: int) -> NDArray[np.float64]:
+    """Each row's mean of the measure over its cells, or NaN."""
+    known = cells.filter(**{f"{measure}__isnull": False})
+    found = known.aggregate(at=ArrayAgg("position", default=[]), values=ArrayAgg(measure, default=[]))
+    at = np.array(found["at"], dtype=np.int64)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(at, found["values"], rows) / np.bincount(at, minlength=rows)
+
+
+def _only(values: dict[str, Any], keys: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key in keys}
+
+
+def _clip(value: Any) -> str:
+    if is_conversation(value):  # its last turn is the question
+        value = value[-1].get("content") or value[-1]
+    return as_text(value)[:PREVIEW_CHARACTERS]

@@ -1,0 +1,42 @@
+"""Names that read as a history: the series, what is under test, and when."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from django.utils.text import slugify
+
+from experiments.models import Column
+from prompts.templating import as_text
+
+
+def experiment_name(series: str, columns: Sequence[Column], moment: datetime) -> str:
+    prompts = dict.fromkeys(str(column.prompt_version) for column in columns if column.prompt_version)
+    subjects = list(prompts or dict.fromkeys(column.model.rpartition("/")[2] or column.label for column in columns))
+    under_test = " vs ".join(subjects) if len(subjects) <= 2 else f"{subjects[0]} and {len(subjects) - 1} more"
+    parts = [_slug(series)[:60], _slug(under_test)[:100], f"{moment.astimezone(UTC):%Y-%m-%dT%H-%M-%SZ}"]
+    return "-".join(filter(None, parts))
+
+
+def column_labels(columns: Sequence[Column]) -> list[str]:
+    """Each column's model and prompt, and whatever else tells it from the others."""
+    labels = [" · ".join(filter(None, [column.model, str(column.prompt_version or "")])) for column in columns]
+    traits = [
+        {"provider": str(column.provider), "inputs": ", ".join(column.inputs)} | column.params for column in columns
+    ]
+    told_apart = []
+    for label, own in zip(labels, traits, strict=True):
+        twins = [other for other, theirs in zip(traits, labels, strict=True) if theirs == label]
+        differences = [
+            f"{name} {as_text(value)[:24]}"
+            for name, value in own.items()
+            if any(twin.get(name) != value for twin in twins)
+        ]
+        told_apart.append(" · ".join([label, *differences]))
+    return [
+        f"{label} ({told_apart[:index].count(label) + 1})" if label in told_apart[:index] else label
+        for index, label in enumerate(told_apart)
+    ]
+
+
+def _slug(text: str) -> str:
+    return slugify(text.replace(".", "-").replace(":", "-"), allow_unicode=True)

@@ -1,0 +1,104 @@
+"""Outputs from the user's own code, as an ingest request holds them."""
+
+from typing import Annotated, Any, Self
+
+import pydantic
+from django.core.exceptions import ValidationError
+from pydantic import Field
+
+from experiments.grading import CellStatus
+from experiments.models import Column
+from experiments.running.cells import Draft
+from experiments.scope import Scope
+from experiments.spec import MAX_CELLS, MAX_REPETITIONS, Grading, Label, Name, Number, Series, Shape, within
+from prompts.templating import as_text
+
+MAX_PROBLEMS = 20
+Amount = Annotated[float, Field(ge=0, le=1e12)]
+Tokens = Annotated[int, Field(ge=0, lt=2**30)]
+
+
+class Ingest(Series, Grading):
+    system_version_label: Label = ""
+    prompt: Label = ""
+    version: Number | None = None
+    model: Label = ""
+
+
+class Output(Shape):
+    item_position: int | None = Field(default=None, strict=True)
+    scenario_id: int | None = None
+    repetition: int = Field(default=0, ge=0, lt=MAX_REPETITIONS)
+    output: Any = None
+    error: str = ""
+    tool_calls: list[dict[str, Any]] | None = None
+    agent_run_id: Label = ""
+    scores: dict[Name, Annotated[float, Field(ge=0, le=1)] | None] = Field(default_factory=dict)
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    cost: Amount | None = None
+    latency_ms: Amount | None = None
+    tokens: Tokens | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.item_position is None and self.scenario_id is None:
+            raise ValueError("Give item_position or scenario_id.")
+        if (self.output is not None or self.tool_calls is not None) == bool(self.error):
+            raise ValueError("Give either output or error.")
+        return self
+
+
+def read_outputs(outputs: Any, column: Column, scope: Scope) -> list[Draft]:
+    """A cell for each output, or a refusal that names the first bad ones by their index."""
+    if not isinstance(outputs, list) or not 0 < len(outputs) <= MAX_CELLS:
+        raise ValidationError({"outputs": f"Give a list of 1 to {MAX_CELLS:,} outputs."})
+    rows, scenarios = scope.rows.tolist(), scope.scenarios.tolist()
+    positions = {scenario: position for position, scenario in enumerate(scenarios)}
+    first_seen: dict[tuple[int, int], int] = {}
+    drafts: list[Draft] = []
+    problems: dict[str, list[ValidationError]] = {}
+    for index, data in enumerate(outputs):
+        try:
+            with within(f"outputs[{index}]"):
+                output, repaired = Output.parse_noting_repair(data)
+                position = _position(output, positions)
+                if (first := first_seen.setdefault((position, output.repetition), index)) != index:
+                    message = f"Position {position} is already in outputs[{first}]. Number repeats with `repetition`."
+                    raise ValidationError({_locator(output): message})
+        except ValidationError as error:
+            if len(error.update_error_dict(problems)) >= MAX_PROBLEMS:
+                break
+        else:
+            cell = Draft(column.pk, rows[position], scenarios[position], position, output.repetition, repaired=repaired)
+            drafts.append(_filled(cell, output))
+    if problems:
+        raise ValidationError(problems)
+    return drafts
+
+
+def _locator(output: Output) -> str:
+    return "item_position" if output.scenario_id is None else "scenario_id"
+
+
+def _position(output: Output, positions: dict[int, int]) -> int:
+    position = output.item_position if output.scenario_id is None else positions.get(output.scenario_id)
+    if position is None:
+        raise ValidationError({"scenario_id": f"This version of the dataset has no row {output.scenario_id}."})
+    if not 0 <= position < len(positions):
+        raise ValidationError({"item_position": f"{position} is not a position from 0 to {len(positions) - 1}."})
+    if output.item_position not in (None, position):
+        raise ValidationError({"item_position": f"Row {output.scenario_id} is at position {position}."})
+    return position
+
+
+def _filled(cell: Draft, output: Output) -> Draft:
+    if output.error:
+        cell.status, cell.error = CellStatus.ERRORED, output.error
+    elif output.output is not None:
+        cell.output = as_text(output.output)
+    scores = {name: score for name, score in output.scores.items() if score is not None}
+    extras = {"agent_run_id": output.agent_run_id, "scores": scores, "metadata": output.metadata}
+    cell.extras = {name: value for name, value in extras.items() if value}
+    cell.tool_calls, cell.tokens = output.tool_calls, output.tokens
+    cell.cost, cell.latency_ms = output.cost, output.latency_ms
+    return cell

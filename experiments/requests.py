@@ -1,0 +1,37 @@
+"""The request that a column makes for a row. It sees only the fields that it reads, so Expected cannot reach it."""
+
+from typing import Any
+
+from datasets.models import Table
+from experiments.models import Column
+from prompts.templating import as_text, compile_messages
+from providers.chat import Chat
+
+CONVERSATION = "messages"
+
+
+def given_to(column: Column, table: Table, values: dict[str, Any]) -> dict[str, Any]:
+    """The part of a row's values that the column reads, by name."""
+    return table.by_name({key: values[key] for key in column.reads if key in values})
+
+
+def chat_for(column: Column, table: Table, values: dict[str, Any]) -> Chat:
+    given = given_to(column, table, values)
+    if column.prompt_version:
+        messages = compile_messages(column.prompt_version.messages, given)
+    elif is_conversation(given.get(CONVERSATION)) and len(given) == 1:
+        messages = given[CONVERSATION]
+    elif column.inputs:
+        messages = [_from_user("\n".join(f"{name}: {as_text(given[name])}" for name in column.inputs))]
+    else:
+        (lone,) = given.values()
+        messages = [_from_user(as_text(lone))]
+    return Chat(column.model, messages, column.params)
+
+
+def is_conversation(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(turn, dict) and "role" in turn for turn in value)
+
+
+def _from_user(text: str) -> dict[str, Any]:
+    return {"role": "user", "content": text}

@@ -1,0 +1,1 @@
+"""Running an experiment: planning its units, making each cell, storing cells, and ending the run."""

@@ -1,0 +1,33 @@
+"""How a run ends: failed if nothing was answered, stopped if rows are left, else completed with its verdict."""
+
+from experiments.comparison.verdict import record_verdict
+from experiments.models import Experiment, Revision
+from experiments.tally import commonest_errors
+from jobs.models import ACTIVE, Job, Status
+
+
+def finish(job: Job) -> None:
+    revision = Revision.objects.select_related("experiment").get(job=job)
+    tallies = [revision.tally(column) for column in revision.columns]
+    if revision.experiment.external:
+        unfinished = job.done < job.total
+    else:
+        unfinished = any(tally.missing for tally in tallies) and not revision.stopped_early
+    if unfinished or job.interrupt:
+        job.stop_reason = job.stop_reason or "Some rows have not been run yet."
+        return
+    job.stop_reason = ""  # a cap that was reached with the last cell stopped nothing
+    if not revision.experiment.external and not any(tally.answered for tally in tallies):
+        job.error = commonest_errors(tallies)[0][0]
+        return
+    record_verdict(revision, baseline_for(revision.experiment))
+
+
+def baseline_for(experiment: Experiment) -> Revision | None:
+    """The default is picked when first needed, so that two runs started together still form a series."""
+    if experiment.follows_latest:
+        earlier = experiment.dataset.experiments.filter(number__lt=experiment.number, archived_at=None, copy_of=None)
+        experiment.baseline = earlier.filter(latest__job__status=Status.COMPLETED).order_by("number").last()
+        experiment.follows_latest = False
+        experiment.save(update_fields=["baseline", "follows_latest"])
+    return experiment.baseline.revisions.exclude(job__status__in=ACTIVE).first() if experiment.baseline else None

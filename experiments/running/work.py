@@ -1,0 +1,162 @@
+"""The job that makes an experiment's cells: it asks the column's model, unless there is an answer, and scores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from datasets.models import Row
+from evals.interpreter import Program
+from evals.results import Result, Subject, Verdict
+from evals.scoring import providers_of
+from experiments.comparison.stopping import Watch
+from experiments.grading import CellStatus, mean_score, pack, status_of, unpack
+from experiments.models import Column, Revision
+from experiments.requests import chat_for, given_to
+from experiments.running import cells, ending
+from experiments.running.budget import Budget
+from experiments.running.cells import Draft
+from experiments.running.planning import Place
+from history.storable import storable
+from jobs import actions as jobs
+from jobs.context import Context
+from jobs.kinds import Key, Work
+from jobs.models import Job
+from providers.caller import Caller
+from providers.chat import CallError, Reply
+from providers.models import Provider
+
+
+@dataclass(slots=True)
+class Task:
+    column: Column
+    values: dict[str, Any]
+    expected: Any
+    cell: Draft
+    results: list[Result | None] | None  # None until there is an answer
+    spent: float = 0.0
+
+
+class Run(Work[Task, Task], kind="experiment"):
+    def __init__(self, job: Job, context: Context) -> None:
+        revisions = Revision.objects.select_related("job", "experiment__snapshot")
+        self.revision = revision = revisions.prefetch_related("experiment__columns__prompt_version").get(job=job)
+        self.table = revision.experiment.snapshot
+        self.columns = {column.place: column for column in revision.columns}
+        self.programs = [Program(scorer.graph, scorer.mapping, scorer.threshold) for scorer in revision.scorers]
+        self.required = [scorer.required for scorer in revision.scorers]
+        self.budget = Budget(revision.experiment.spending_cap, revision.spent)
+        self.has_answers = revision.cells().filter(status=CellStatus.PENDING).exists()
+        self.watch = None if self.has_answers else _watch(revision)  # scoring stored answers runs to its end
+        called = [column.provider_id for column in revision.columns]
+        judging = [provider for scorer in revision.scorers for provider in providers_of(scorer.graph)]
+        self.caller = Caller(context, Provider.objects.filter(project=job.project_id, pk__in=[*called, *judging]))
+
+    def load(self, keys: list[Key]) -> list[Task]:
+        places = [Place(*key) for key in keys]
+        found = Row.objects.filter(pk__in={place.row for place in places})
+        rows = {row[0]: row[1:] for row in found.values_list("pk", "scenario", "values", "expected")}
+        answers = self._answers(places) if self.has_answers else {}
+        tasks = []
+        for place in places:
+            column, (scenario, values, label) = self.columns[place.column], rows[place.row]
+            expected = self.revision.expected(values, label)
+            if cell := answers.get(place):
+                tasks.append(Task(column, values, expected, cell, unpack(cell.verdicts, cell.scores, cell.notes)))
+            else:
+                cell = Draft(column.pk, place.row, scenario, place.position, place.repetition)
+                tasks.append(Task(column, values, expected, cell, None))
+        return tasks
+
+    async def ready(self) -> None:
+        await self.budget.allows()
+
+    async def perform(self, task: Task) -> Task:
+        column, cell = task.column, task.cell
+        chat = chat_for(column, self.table, task.values) if column.provider_id else None
+        if task.results is None:
+            assert chat
+            try:
+                _take(await self.caller.chat(str(column.provider_id), chat), cell)
+            except CallError as error:
+                return self.give_up(task, str(error))
+            self._spend(task, cell.cost)
+            task.results = [None] * len(self.programs)
+        subject = Subject(
+            output=cell.output,
+            input=chat.messages if chat else given_to(column, self.table, task.values),
+            expected=task.expected,
+            fields=self.table.by_name(task.values) | cell.extras.get("metadata", {}),
+            tool_calls=cell.tool_calls,
+            scores=cell.extras.get("scores", {}),
+            cost=cell.cost,
+            latency_ms=cell.latency_ms,
+        )
+        for place, program in enumerate(self.programs):
+            if task.results[place] is None:
+                task.results[place] = result = await program.run(subject, self.caller.chat)
+                self._spend(task, result.cost)
+        return self._graded(task, [result for result in task.results if result])
+
+    def give_up(self, task: Task, reason: str) -> Task:
+        if task.results is not None:  # the answer is kept
+            return self._graded(task, [result or Result(Verdict.ERRORED, reason=reason) for result in task.results])
+        task.cell.status, task.cell.error = CellStatus.ERRORED, storable(reason)[0]
+        return task
+
+    def store(self, tasks: list[Task]) -> None:
+        revision = self.revision
+        stored = Revision.objects.filter(pk=revision.pk)
+        revision.tallies, revision.spent = stored.values_list("tallies", "spent").get()
+        cells.write(revision, [task.cell for task in tasks])
+        spent = sum(task.spent for task in tasks)
+        revision.spent += spent
+        stored.update(tallies=revision.tallies, spent=revision.spent)
+        self.budget.stored(spent, revision.spent)
+        if self.watch and self.watch.settled():
+            self.watch = None
+            stored.update(stopped_early=True)
+            jobs.stop(revision.job, "The winner is settled.", interrupt=False)
+        elif self.budget.exhausted:
+            jobs.stop(revision.job, f"It reached its spending cap of ${self.budget.cap:g}.", interrupt=False)
+
+    @classmethod
+    def finish(cls, job: Job) -> None:
+        ending.finish(job)
+
+    def _answers(self, places: list[Place]) -> dict[Place, Draft]:
+        place_of = {column.pk: place for place, column in self.columns.items()}
+        pending = self.revision.cells().filter(
+            position__in={place.position for place in places}, status=CellStatus.PENDING
+        )
+        drafts = (Draft(*values) for values in pending.values_list(*cells.FIELDS))
+        return {Place(place_of[one.column_id], one.row_id, one.position, one.repetition): one for one in drafts}
+
+    def _spend(self, task: Task, cost: float | None) -> None:
+        task.spent += cost or 0
+        self.budget.own += cost or 0
+
+    def _graded(self, task: Task, results: list[Result]) -> Task:
+        cell = task.cell
+        cell.verdicts, cell.scores, notes = pack(results)
+        cell.notes = storable(notes)[0]
+        cell.status = cell.overruled or status_of(cell.verdicts, self.required)
+        cell.score = mean_score(cell.scores)
+        costs = [result.cost for result in results]
+        cell.scoring_cost = None if None in costs else sum(filter(None, costs))
+        return task
+
+
+def _watch(revision: Revision) -> Watch | None:
+    experiment = revision.experiment
+    if not experiment.early_stopping or revision.stopped_early:
+        return None
+    return Watch(revision, ending.baseline_for(experiment))
+
+
+def _take(reply: Reply, cell: Draft) -> None:
+    extras = {"finish_reason": reply.finish_reason, "reasoning": reply.reasoning}
+    said: list[Any] = [reply.text, reply.tool_calls, {name: value for name, value in extras.items() if value}]
+    (cell.output, cell.tool_calls, cell.extras), cell.repaired = storable(said)
+    cell.cost, cell.latency_ms = reply.cost, reply.latency_ms
+    cell.input_tokens, cell.output_tokens = reply.input_tokens, reply.output_tokens
+    if reply.input_tokens is not None and reply.output_tokens is not None:
+        cell.tokens = reply.input_tokens + reply.output_tokens

@@ -1,0 +1,131 @@
+"""The one description of an experiment, whether a form, the API or the demo asks for it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from history.storable import storable
+
+MAX_COLUMNS = 16
+MAX_SCORERS = 32
+MAX_REPETITIONS = 50
+MAX_CONCURRENCY = 1024
+MAX_CELLS = 5_000_000
+DEFAULT_CONCURRENCY = 16
+DEFAULT_BASELINE = "default"
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+Number = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+class Shape(BaseModel):
+    """Refuses unknown keys, so that a misspelt option is not silently ignored. A null is a key left out."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValueError("Expected a JSON object.")
+        return {key: value for key, value in data.items() if value is not None or key == "baseline"}
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Raises Django's ValidationError, keyed by paths such as `columns[1].model`."""
+        return cls.parse_noting_repair(data)[0]
+
+    @classmethod
+    def parse_noting_repair(cls, data: Any) -> tuple[Self, bool]:
+        try:
+            data, repaired = storable(data)
+            return cls.model_validate(data), repaired
+        except pydantic.ValidationError as error:
+            problems = {_path(problem["loc"]): _sentence(problem) for problem in error.errors()[:20]}
+            raise ValidationError(problems) from None
+        except ValueError as error:
+            raise ValidationError(str(error)) from None
+
+
+class ColumnSpec(Shape):
+    provider: Name
+    model: Label = ""  # by default, the one that the prompt version is meant for
+    prompt: Label = ""
+    version: Number | None = None
+    params: dict[str, Any] = {}
+    inputs: list[str] = []
+
+
+class JudgeSpec(Shape):
+    provider: Name
+    model: Name
+    rubric: str | None = None
+
+
+class AgreementSpec(Shape):
+    match: Literal["text", "judge"] = "text"
+    quorum: Literal["majority", "all"] = "majority"
+    overwrite: bool = False
+    provider: Label = ""  # the judge; by default, the first column's model
+    model: Label = ""
+
+
+class Grading(Shape):
+    """How answers are scored."""
+
+    scorers: list[dict[str, Any]] = Field(default=[], max_length=MAX_SCORERS)
+    evaluator_ids: list[Name] = Field(default=[], max_length=MAX_SCORERS)
+    judge: JudgeSpec | None = None
+    base_column: str = ""
+    concurrency: int = Field(default=DEFAULT_CONCURRENCY, ge=1, le=MAX_CONCURRENCY)
+    spending_cap: float | None = Field(default=None, gt=0)
+
+
+class Series(Shape):
+    """Where a run stands among the others on its dataset."""
+
+    dataset: Name
+    dataset_version: Number | None = None
+    name: Label = ""
+    baseline: Name | None = DEFAULT_BASELINE  # or an experiment's id or name; null or "none" for no baseline
+
+
+class Edit(Grading):
+    """What can change after a run."""
+
+    columns: list[ColumnSpec] = Field(default=[], max_length=MAX_COLUMNS)
+
+
+class Spec(Series, Edit):
+    columns: list[ColumnSpec] = Field(min_length=1, max_length=MAX_COLUMNS)
+    repetitions: int = Field(default=1, ge=1, le=MAX_REPETITIONS)
+    limit: Number | None = None
+    early_stopping: bool = False
+    agreement: AgreementSpec | None = None
+
+
+@contextmanager
+def within(path: str) -> Iterator[None]:
+    """Blame a refusal on the part of the request at `path`."""
+    try:
+        yield
+    except ValidationError as error:
+        problems = error.update_error_dict({}).items()
+        raise ValidationError(
+            {path if field == NON_FIELD_ERRORS else f"{path}.{field}": causes for field, causes in problems}
+        ) from None
+
+
+def _path(location: tuple[int | str, ...]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in location)
+    return "".join(steps).lstrip(".") or NON_FIELD_ERRORS
+
+
+def _sentence(problem: Any) -> str:
+    plainer = {"missing": "This is required", "extra_forbidden": "There is no such option"}
+    return f"{plainer.get(problem['type'], problem['msg']).removeprefix('Value error, ').rstrip('.')}."

@@ -1,0 +1,53 @@
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from accounts.roles import Role
+from evalsite.pages.access import MemberRequest, member
+from experiments.actions.comments import comment
+from experiments.lookup import find_cell, find_revision
+from experiments.requests import chat_for
+from jobs.actions import wait_for
+
+SHOWN_CHARACTERS = 100_000
+
+
+@member(Role.VIEWER)
+def cell_detail(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
+    """In the side panel, or as a page of its own. A POST comments."""
+    cell, revision = find_cell(request.actor.project, pk, cell_id)
+    experiment = revision.experiment
+    context: dict[str, Any] = {}
+    if request.method == "POST":
+        try:
+            remark = {name: request.POST.get(name, "") for name in ("text", "grade")}
+            if comment(cell, remark, actor=request.actor).grade:
+                wait_for(find_revision(request.actor.project, pk).job, seconds=3)
+                return HttpResponseClientRefresh() if request.htmx else redirect(experiment)
+        except ValidationError as error:
+            context = {"problems": error.messages, "typed": request.POST.get("text", "")}
+    context |= {
+        "experiment": experiment,
+        "revision": revision,
+        "cell": cell,
+        "idle": revision.pk == experiment.latest_id and not revision.job.active,
+        "chat": chat_for(cell.column, experiment.snapshot, cell.row.values) if cell.column.provider else None,
+        "fields": list(experiment.snapshot.by_name(cell.row.values).items()),
+        "metadata": list(cell.extras.get("metadata", {}).items()),
+        "comments": list(cell.thread),
+        "expected": revision.expected(cell.row.values, cell.row.expected),
+        "results": list(zip(revision.scorers, cell.results, strict=False)),
+        "output": cell.output[:SHOWN_CHARACTERS],
+        "clipped": len(cell.output) > SHOWN_CHARACTERS,
+    }
+    return render(request, "experiments/cell_drawer.html" if request.htmx else "experiments/cell_page.html", context)
+
+
+@member(Role.VIEWER)
+def cell_output(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
+    cell, _ = find_cell(request.actor.project, pk, cell_id)
+    return HttpResponse(cell.output, content_type="text/plain; charset=utf-8")

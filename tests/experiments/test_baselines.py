@@ -1,0 +1,70 @@
+import pytest
+
+from tests.experiments.factories import STRONG, WEAK, accepted, finished, ingest, make_sums, run, start
+from tests.support.provider import add_up, failure
+
+pytestmark = pytest.mark.usefixtures("provider", "pump")
+
+
+@pytest.fixture(autouse=True)
+def dataset(editor):
+    return make_sums(editor)
+
+
+def flag(member, experiment, **flags):
+    return member.api.patch(f"/api/v1/experiments/{experiment['id']}", flags)
+
+
+def test_the_first_run_has_no_verdict_and_the_next_is_told_what_got_worse(editor):
+    first, second = run(editor), run(editor, columns=[WEAK])
+    assert first["verdict"] is None
+    assert second["baseline"] == first["id"]
+    assert (second["verdict"]["counts"]["regressed"], second["verdict"]["changed"]) == (2, ["model"])
+
+
+def test_a_failed_or_archived_run_is_no_default(editor, mock):
+    first = run(editor)
+    accepted(flag(editor, run(editor), archived=True))
+    mock.answer = lambda request: failure(401)
+    assert run(editor)["status"] == "failed"
+    mock.answer = add_up
+    assert run(editor)["baseline"] == first["id"]
+
+
+def test_a_pinned_run_is_the_default_until_another_is(editor):
+    first, second = run(editor), run(editor)
+    accepted(flag(editor, first, pinned=True))
+    assert run(editor)["baseline"] == first["id"]
+    accepted(flag(editor, second, pinned=True))
+    assert (run(editor)["baseline"], finished(editor, first)["pinned"]) == (second["id"], False)
+
+
+@pytest.mark.parametrize("by", ["id", "name"])
+def test_a_chosen_baseline(editor, by):
+    first, _ = run(editor), run(editor)
+    assert finished(editor, start(editor, baseline=first[by]))["baseline"] == first["id"]
+
+
+@pytest.mark.parametrize("none", [None, "none"])
+def test_no_baseline(editor, none):
+    run(editor)
+    assert run(editor, baseline=none)["verdict"] is None
+
+
+def test_a_column_meets_its_match_in_the_baseline_run(editor):
+    run(editor, columns=[STRONG, WEAK])
+    assert run(editor, columns=[WEAK])["verdict"]["counts"]["unchanged"] == 10
+
+
+def test_rows_left_out_of_an_ingest_never_make_it_look_better(editor):
+    ingest(editor, ["2", "3", *["wrong"] * 8])
+    verdict = ingest(editor, ["2", "3"])["verdict"]
+    assert (verdict["pass_rate"]["delta"], verdict["incomplete"], verdict["counts"]["not_comparable"]) == (0, True, 8)
+
+
+def test_a_verdict_outlives_its_deleted_baseline(editor):
+    first, second = run(editor), run(editor, columns=[WEAK])
+    assert editor.api.delete(f"/api/v1/experiments/{first['id']}").status_code == 204
+    assert editor.api.get(f"/api/v1/experiments/{first['id']}").status_code == 404
+    assert finished(editor, second)["verdict"]["counts"] == second["verdict"]["counts"]
+    assert editor.client.get(second["url"]).status_code == 200

@@ -34,6 +34,7 @@ def update_provider(provider: Provider, *, actor: Actor, api_key: str | None = N
     """Change the settings given. An `api_key` of None keeps the stored key, and an empty one removes it."""
     actor.require(Role.ADMIN, provider.project_id)
     provider = Provider.objects.select_for_update(no_key=True).get(pk=provider.pk)
+    _refuse_recorded(provider)
     before = _settings_of(provider)
     for name, value in settings.items():
         setattr(provider, name, value)

@@ -72,13 +72,13 @@ class Pace:
         if now - self._refused_at > CALM_SECONDS and not self._refused:
             self.rate = None
         elif self._refused and accepted <= 0:
-            # Shut for now: try one request at a time, each after the wait that was asked for.
-            self.rate, self._next_at = 1 / self._wait, self._refused_at + self._wait
+            # Shut for now: all wait as long as was asked, and then begin slowly.
+            self.rate, self._next_at = max(1 / self._wait, EXTRA_PER_SECOND), self._refused_at + self._wait
             self._pause, self._margin = min(2 * self._pause, LONGEST_PAUSE), 1
         elif self._refused:
-            seconds = now - self._round_began if self.rate else ROUND_SECONDS
-            self.rate = accepted / seconds * (1 + MARGIN) + EXTRA_PER_SECOND
-            self._pause, self._margin = FIRST_PAUSE, MARGIN
+            # What passed of a first burst says little if it was small, so the rate then climbs steeply.
+            self._pause, self._margin = FIRST_PAUSE, MARGIN if self.rate else min(max(MARGIN, 2 / accepted), 1)
+            self.rate = accepted / ROUND_SECONDS * (1 + MARGIN) + EXTRA_PER_SECOND
         elif self._held_back and self.rate:
             self.rate += self.rate * self._margin + EXTRA_PER_SECOND
             self._margin = min(2 * self._margin, 1)

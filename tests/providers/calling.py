@@ -32,12 +32,15 @@ class Job:
         except CallError as error:
             return str(error)
 
+    async def ask_number(self, number):
+        return await self.ask(question(str(number)))
+
     async def ask_many(self, count, at_once):
         room = asyncio.Semaphore(at_once)
 
         async def one(number):
             async with room:
-                return await self.ask(question(f"What is {number} + 0?"))
+                return await self.ask_number(number)
 
         return await asyncio.gather(*map(one, range(count)))
 

@@ -4,9 +4,12 @@ from experiments.api import cells as cells_api
 from experiments.api import compare as compare_api
 from experiments.api import experiments as experiments_api
 from experiments.views import cells, commands, compare, detail, listing, ranking, series
+from experiments.views.setup import pages as setup
 
 pages = [
     path("experiments/", listing.experiment_list, name="list"),
+    path("experiments/new/", setup.new, name="new"),
+    path("experiments/<uuid:pk>/edit/", setup.edit, name="edit"),
     path("experiments/<uuid:pk>/", detail.experiment_detail, name="detail"),
     path("experiments/<uuid:pk>/revisions/", detail.revision_list, name="revisions"),
     path("experiments/<uuid:pk>/cells/<int:cell_id>/", cells.cell_detail, name="cell"),

@@ -22,7 +22,7 @@ def put(data: Data, prefix: str, values: Mapping[str, Any]) -> None:
     """Write values as if they had been typed."""
     for name, value in values.items():
         if isinstance(value, dict):
-            value = json.dumps(value, indent=2, ensure_ascii=False) if value else ""
+            value = json.dumps(value, indent=2, ensure_ascii=False)
         elif isinstance(value, float) and value.is_integer():
             value = int(value)
         data.setlist(f"{prefix}-{name}", value if isinstance(value, list) else ["" if value is None else value])

@@ -66,7 +66,7 @@ class ScorerForm(Part):
                 [(values[f"{name}_way"], values[name])] = value.items()
             elif name == "mapping":
                 values |= {f"source{crc32(key.encode())}": source for key, source in value.items()}
-            else:
+            elif value or name not in RARE_OPTIONS:
                 values[name] = value
         put(data, prefix, values)
 

@@ -1,0 +1,1 @@
+"""Setting up an experiment: one form, shown as a page, as three steps, or as an edit of a run."""

@@ -1,0 +1,126 @@
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django import forms
+
+from datasets.models import Table
+from evals.views.catalogue import Catalogue
+from evals.views.parts import Data, ObjectField, Part, put
+from experiments.requests import CONVERSATION
+from prompts.models import PromptVersion
+
+NUMBERS = {"temperature": "Temperature", "max_tokens": "Max tokens", "top_p": "Top-p"}
+FORMATS = {"text": "Text", "json_object": "JSON"}
+RECENT_VERSIONS = 5
+
+
+class Shelf(Catalogue):
+    """The catalogue, with the project's prompts."""
+
+    @cached_property
+    def prompts(self) -> dict[tuple[str, str], list[int]]:
+        """The numbers of each prompt's versions, newest first, by its id and name."""
+        versions = PromptVersion.objects.filter(prompt__project=self.project).order_by("prompt__name", "-number")
+        prompts = defaultdict(list)
+        for pk, name, number in versions.values_list("prompt_id", "prompt__name", "number"):
+            prompts[str(pk), name].append(number)
+        return prompts
+
+
+class ColumnForm(Part):
+    """An input, and the models that answer it. Each model makes a column."""
+
+    def __init__(self, data: Data, prefix: str, shelf: Shelf, table: Table) -> None:
+        super().__init__(data, prefix)
+        self.models = shelf.models_of(self.typed("provider"))
+        self.version = self._add_input(shelf)
+        meant_for = self.version.model if self.version else ""
+        self.add("provider", forms.ChoiceField, "Provider", choices=shelf.provider_choices, required=True)
+        picker = forms.TextInput({"list": f"{prefix}-models"})
+        hint = meant_for or ("Pick or type a name" if self.models else "Type its name")
+        self.add("model", forms.CharField, "Model", hint, widget=picker, required=not meant_for)
+        if not self.version:
+            self._add_columns_to_send(table)
+        inherited = self.version.params if self.version else {}
+        for name, label in NUMBERS.items():
+            kind = forms.IntegerField if name == "max_tokens" else forms.FloatField
+            self.add(name, kind, label, inherited.get(name, "Default"))
+        usual = "As the prompt says" if "response_format" in inherited else "Default"
+        self.add("response_format", forms.ChoiceField, "Response format", choices=[("", usual), *FORMATS.items()])
+        about = "As JSON, in OpenAI's names: tools, tool_choice, a response_format with a schema, and so on."
+        self.add("params", ObjectField, "Other parameters", '{"seed": 1}', help_text=about)
+
+    @staticmethod
+    def fill(data: Data, prefix: str, spec: dict[str, Any]) -> None:
+        params = dict(spec.get("params", {}))
+        values = {name: params.pop(name) for name in NUMBERS if params.get(name) is not None}
+        if params.get("response_format") in [{"type": name} for name in FORMATS]:
+            values["response_format"] = params.pop("response_format")["type"]
+        values["prompt"] = f"{spec['prompt']}:{spec['version']}" if spec.get("prompt") else ""
+        values["inputs"] = values["order"] = spec.get("inputs", [])
+        values |= {"provider": spec["provider"], "model": spec.get("model"), "params": params or None}
+        put(data, prefix, values)
+
+    def specs(self) -> list[dict[str, Any]]:
+        params = (self.value("params") or {}) | self.values(NUMBERS)
+        if name := self.value("response_format"):
+            params["response_format"] = {"type": name}
+        spec = {"provider": self.value("provider"), "params": params}
+        if self.version:
+            spec |= {"prompt": str(self.version.prompt_id), "version": self.version.number}
+        else:
+            ticked = self.value("inputs") or []
+            spec["inputs"] = [name for name in dict.fromkeys([*self.order, *ticked]) if name in ticked]
+        return [spec | {"model": model} for model in self.named_models or [""]]
+
+    @property
+    def named_models(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.typed("model").split(",")))))
+
+    @property
+    def order(self) -> list[str]:
+        """Of the columns that an earlier run sent, which tick boxes alone would not keep."""
+        return self.data.getlist(self.add_prefix("order"))
+
+    @property
+    def parameters(self) -> list[forms.BoundField]:
+        return self.shown([*NUMBERS, "response_format", "params"])
+
+    @property
+    def has_parameters(self) -> bool:
+        return any(field.value() or field.value() == 0 or field.errors for field in self.parameters)
+
+    def field_at(self, path: str) -> str:
+        return "prompt" if path == "version" else super().field_at(path)
+
+    def blame(self, path: str, messages: list[str]) -> None:
+        for message in messages if path == "params" else []:
+            if name := next((name for name in NUMBERS if message.startswith(f"“{name}”") and self.typed(name)), ""):
+                super().blame(name, [message.replace(f"“{name}”", "This")])
+                messages = [other for other in messages if other != message]
+        if messages:
+            super().blame(path, messages)
+
+    def _add_input(self, shelf: Shelf) -> PromptVersion | None:
+        """Offers every version of the chosen prompt, and the recent ones of the others."""
+        chosen, _, number = self.typed("prompt").partition(":")
+        choices = [
+            (f"{pk}:{one}", f"{name} v{one}" + " (latest)" * (one == numbers[0]))
+            for (pk, name), numbers in shelf.prompts.items()
+            for one in (numbers if pk == chosen else numbers[:RECENT_VERSIONS])
+        ]
+        self.add("prompt", forms.ChoiceField, "Input", choices=[("", "The row as it is, with no prompt"), *choices])
+        if self.typed("prompt") not in dict(choices):
+            return None
+        return PromptVersion.objects.select_related("prompt").get(prompt=UUID(chosen), number=number)
+
+    def _add_columns_to_send(self, table: Table) -> None:
+        names = [field["name"] for field in table.fields]
+        inputs = [field["name"] for field in table.fields if field["role"] == "input"]
+        self.put({"inputs": [name for name in self.data.getlist(self.add_prefix("inputs")) if name in names]})
+        if self.data.getlist(self.add_prefix("inputs")) or not (len(inputs) == 1 or CONVERSATION in inputs):
+            choices = [(name, name) for name in names]
+            boxes = forms.CheckboxSelectMultiple
+            self.add("inputs", forms.MultipleChoiceField, "Columns to send", choices=choices, widget=boxes)

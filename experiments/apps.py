@@ -7,4 +7,6 @@ class ExperimentsConfig(AppConfig):
     name = "experiments"
 
     def ready(self) -> None:
-        import_module("experiments.running.work")  # registers its kind of job
+        # Each registers its kind of job.
+        import_module("experiments.running.work")
+        import_module("experiments.comparison.judging")

@@ -3,7 +3,10 @@ from django.urls import path
 from experiments.api import cells as cells_api
 from experiments.api import compare as compare_api
 from experiments.api import experiments as experiments_api
-from experiments.views import cells, commands, compare, detail, listing, ranking, series
+from experiments.api import pairwise as pairwise_api
+from experiments.api import ranking as ranking_api
+from experiments.api import series as series_api
+from experiments.views import cells, commands, compare, detail, listing, pairwise, ranking, series
 from experiments.views.setup import pages as setup
 
 pages = [
@@ -25,9 +28,20 @@ pages = [
     path("experiments/compare/", compare.compare_page, name="compare"),
     path("experiments/compare/slices/", compare.compare_slices, name="compare-slices"),
     path("experiments/compare/rows/<int:scenario>/", compare.compare_row, name="compare-row"),
+    path("experiments/compare/pairwise/", pairwise.pairwise_page, name="pairwise"),
+    path("experiments/compare/pairwise/<uuid:pk>/progress/", pairwise.pairwise_progress, name="pairwise-progress"),
+    path("experiments/compare/pairwise/<uuid:pk>/stop/", pairwise.pairwise_stop, name="pairwise-stop"),
 ]
 api = [
     path("compare", compare_api.Compare.as_view()),
+    path("compare/rows", compare_api.ComparedRows.as_view()),
+    path("compare/slices", compare_api.Slices.as_view()),
+    path("compare/pairwise", pairwise_api.Judgings.as_view()),
+    path("pairwise/<uuid:pk>", pairwise_api.JudgingDetail.as_view()),
+    path("pairwise/<uuid:pk>/rows", pairwise_api.Preferences.as_view()),
+    path("pairwise/<uuid:pk>/stop", pairwise_api.StopJudging.as_view()),
+    path("datasets/<str:name>/series", series_api.Series.as_view()),
+    path("experiments/<uuid:pk>/ranking", ranking_api.Ranking.as_view()),
     path("experiments", experiments_api.Experiments.as_view()),
     path("experiments/preview", experiments_api.Preview.as_view()),
     path("experiments/ingest", experiments_api.Ingest.as_view()),

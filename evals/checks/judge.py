@@ -85,24 +85,30 @@ class Judge(Check):
         return Chat(self.model, messages, self.params)
 
 
-def read_verdict(reply: str, answer: str) -> Grade:
-    """The judge's last verdict, leaving out any that it only quotes from the answer. Raises ValueError if unusable."""
-    quotable = _gist(answer) if "score" in answer else ""
+def last_verdict(reply: str, answer: str, key: str) -> dict[str, Any]:
+    """The judge's last object with `key`, leaving out any that it only quotes from the answer, or ValueError."""
+    quotable = _gist(answer) if key in answer else ""
     verdicts = [
         found
         for found, source in _objects_in(reply[-READ_LENGTH:])
-        if "score" in found and not (quotable and _gist(source) in quotable)
+        if key in found and not (quotable and _gist(source) in quotable)
     ]
     if not verdicts:
-        raise ValueError(f"The judge gave no score of its own: “{clip(reply.strip())}”")
-    given = verdicts[-1]["score"]
+        raise ValueError(f"The judge gave no {key} of its own: “{clip(reply.strip())}”")
+    return verdicts[-1]
+
+
+def read_verdict(reply: str, answer: str) -> Grade:
+    """Raises ValueError if the reply is unusable."""
+    verdict = last_verdict(reply, answer, "score")
+    given = verdict["score"]
     try:
         score = float(given)
     except (TypeError, ValueError):
         score = -1
     if not 0 <= score <= 1:
         raise ValueError(f"The judge's score, {clip(as_text(given).removesuffix('.0'))}, is not a number from 0 to 1.")
-    return score, clip(as_text(verdicts[-1].get("reason") or "The judge gave no reason."), 1000)
+    return score, clip(as_text(verdict.get("reason") or "The judge gave no reason."), 1000)
 
 
 def _objects_in(text: str) -> Iterator[tuple[dict[str, Any], str]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from evals.statistics import Difference
+from experiments.comparison.preference import win_rate
 from experiments.comparison.reading import TONES, points
 from experiments.comparison.summary import Outcome
 
@@ -58,11 +59,21 @@ class Gap:
         """The place and the label of each end, and of the difference itself."""
         axis, (low, high) = Axis(-self.reach, self.reach, self.reach), self.difference.interval
         values = {"low": low, "delta": self.difference.delta, "high": high}
-        return {name: (axis.across(value), points(value, "+" if value else "")) for name, value in values.items()}
+        return {name: (axis.across(value), self.label(value)) for name, value in values.items()}
+
+    def label(self, value: float) -> str:
+        return points(value, "+" if value else "")
 
     @property
     def tone(self) -> str:
         return TONES[int(math.copysign(self.difference.certain, self.difference.delta))]
+
+
+class WinGap(Gap):
+    """A pairwise judge's margin, labelled as a win rate."""
+
+    def label(self, value: float) -> str:
+        return f"{win_rate(value):.1%}"
 
 
 def shares(counts: dict[Outcome, int]) -> list[tuple[Outcome, int, str, str]]:

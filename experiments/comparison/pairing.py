@@ -32,6 +32,7 @@ LINE = np.dtype(
         ("any_fail", "?"),
         ("flaky", "?"),
         ("edited", "?"),
+        ("answered", "?"),  # on both sides, and not edited
         ("before", "<f8"),
         ("after", "<f8"),
         ("even", "<f8"),
@@ -52,12 +53,17 @@ class Alignment:
         return old, new
 
 
+def sampling_order(rows: Array) -> Array:
+    """The indexes of rows or lines, in the order in which a run that may stop early takes them."""
+    return np.lexsort((rows["scenario"], rows["turn"]))
+
+
 def difference_of(lines: Array, *, anytime_valid: bool) -> Difference | None:
     paired = lines[~np.isnan(lines["before"])]
     if not len(paired):
         return None
     if anytime_valid:
-        paired = paired[np.lexsort((paired["scenario"], paired["turn"]))]
+        paired = paired[sampling_order(paired)]
     return Difference.of(paired["after"] - paired["before"], paired["even"], anytime_valid=anytime_valid)
 
 
@@ -90,6 +96,7 @@ class Pairing:
         lines["outcome"][:count], lines["outcome"][count:] = Outcome.NEW.code, Outcome.REMOVED.code
         lines["outcome"][at_new] = self._outcomes()
         lines["edited"][at_new] = self.edited
+        lines["answered"][at_new] = self.old.answered & self.new.answered & ~self.edited
         lines["cost_up"][at_new] = self.new.cost > self.old.cost * (1 + COST_MOVE) * (1 + ROUNDING)
         for name, side in (("baseline", self.baseline), ("candidate", self.candidate)):
             there = lines[name] != ABSENT

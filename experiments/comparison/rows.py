@@ -14,7 +14,7 @@ from experiments.comparison.scenarios import Array
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
-from experiments.models import Cell, Scorer
+from experiments.models import Cell, Preference, Scorer
 from experiments.requests import given_to, is_conversation
 from prompts.templating import as_text
 
@@ -59,6 +59,11 @@ class Answers:
         return None if cell is None or cell.error else said(cell)
 
     @property
+    def first(self) -> str:
+        """The first answer, whatever its score."""
+        return next(said(cell) for cell in self.cells if cell.status != CellStatus.ERRORED)
+
+    @property
     def in_full(self) -> list[tuple[Cell, str, list[tuple[Scorer, Result | None]]]]:
         scorers = self.side.revision.scorers
         return [(cell, said(cell), list(zip(scorers, cell.results, strict=False))) for cell in self.cells]
@@ -87,6 +92,7 @@ class PairedRow:
     expected: Any
     baseline: Answers
     candidate: Answers
+    judged: Preference | None = None
 
     @property
     def sides(self) -> tuple[Answers, Answers]:

@@ -19,6 +19,7 @@ def cell_type(scorers: int) -> np.dtype[np.void]:
         [
             ("position", ">i4"),
             ("repetition", ">i2"),
+            ("answered", "?"),
             ("overruled", "S1"),  # the first letter of the status that a person gave it, or a space
             *((name, ">f8") for name in EXPENSES),
             ("verdicts", "S1", (scorers,)),
@@ -39,6 +40,7 @@ class Scenarios:
     failed: Array
     missing: Array
     unsampled: Array
+    answered: Array
     even_pass_rate: Floats  # over the repetitions that the other side has too
     cost: Floats
     latency_ms: Floats
@@ -77,6 +79,7 @@ class Scenarios:
             failed=total(failed),
             missing=(present if sampled else repetitions) - total(passed | failed | skipped),
             unsampled=(present == 0) & sampled,
+            answered=total(cells["answered"]) > 0,
             even_pass_rate=ratio(total(passed & early), total((passed | failed) & early)),
             **{name: mean(cells[name]) for name in EXPENSES},
             scorer_pass_rates=by_scorer(np.select([verdicts == b"P", verdicts == b"F"], [1.0, 0.0], np.nan)),

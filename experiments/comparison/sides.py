@@ -37,6 +37,7 @@ class Side:
 
     @property
     def cells(self) -> QuerySet[Cell]:
+        """By number, so that a rerun that starts meanwhile changes nothing."""
         return Cell.objects.at(self.revision.number).filter(column=self.column)
 
     @property
@@ -93,6 +94,7 @@ def read_cells(cells: QuerySet[Cell], scorers: Sequence[int]) -> Array:
     letters = [f"textsend(rpad(substr(verdicts, {index + 1}, 1), 1, '{NOT_YET}'))" for index in scorers]
     parts = [
         'int4send("position") || int2send(repetition)',
+        f"boolsend(status <> '{CellStatus.ERRORED}')",
         "textsend(rpad(overruled, 1))",
         *(_float(answered.format(name)) for name in EXPENSES),
         *letters,

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.core.exceptions import ValidationError
 
+from experiments.comparison.pairing import sampling_order
 from experiments.comparison.scenarios import Scenarios
 from experiments.comparison.sides import read_cells, read_rows
 from experiments.models import Column, Revision
@@ -108,7 +109,7 @@ def _weight(weights: Mapping[str, Any], key: str) -> float:
 def _measure(revision: Revision) -> Measured:
     experiment, scorers = revision.experiment, revision.scorers
     answering = [index for index, column in enumerate(revision.columns) if revision.tally(column).answered]
-    order = np.argsort(read_rows(experiment)["turn"], kind="stable")
+    order = sampling_order(read_rows(experiment))
     sides = [
         Scenarios.of(
             read_cells(revision.cells(revision.columns[index]), range(len(scorers))),

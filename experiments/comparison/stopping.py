@@ -3,7 +3,7 @@
 import numpy as np
 
 from evals.statistics import ALPHA, anytime, holm
-from experiments.comparison.pairing import Alignment
+from experiments.comparison.pairing import sampling_order
 from experiments.comparison.scenarios import Array
 from experiments.comparison.sides import SharedScorers, Side, align, read_cells, read_edits
 from experiments.comparison.verdict import against_baseline_run, against_first_column
@@ -32,7 +32,8 @@ class _Pair:
     def __init__(self, baseline: Side, candidate: Side) -> None:
         self.shared = SharedScorers(baseline, candidate)
         alignment = align(baseline.experiment, candidate.experiment)
-        self.positions = _in_sampling_order(alignment, ~np.logical_or(*read_edits(alignment, self.shared)))
+        positions = np.array(alignment.positions)[:, ~np.logical_or(*read_edits(alignment, self.shared))]
+        self.positions = positions[:, sampling_order(alignment.candidate[positions[1]])]
         self.seen = np.empty(0)
 
     def differences(self) -> Array:
@@ -56,9 +57,3 @@ class _Pair:
         done = np.bincount(cells["position"], minlength=len(positions)) == side.experiment.repetitions
         running = side.revision == self.shared.sides[1].revision
         return self.shared.fold(side, cells, len(positions)).even_pass_rate, done | (not running)
-
-
-def _in_sampling_order(alignment: Alignment, kept: Array) -> Array:
-    positions = np.array(alignment.positions)[:, kept]
-    rows = alignment.candidate[positions[1]]
-    return positions[:, np.lexsort((rows["scenario"], rows["turn"]))]

@@ -22,6 +22,7 @@ def compare(baseline: Side, candidate: Side) -> Comparison:
         comparison.summary.difference = replace(difference, p=swapped.summary.difference.p)
     if ended:
         Comparison.objects.bulk_create([comparison], ignore_conflicts=True)  # someone else may have asked too
+        comparison.pk = (_find(baseline, candidate) or comparison).pk
     return comparison
 
 

@@ -132,7 +132,7 @@ def _cell(given, required):
     results = fields["scores"] if isinstance(fields["scores"], tuple) else (fields["scores"],)
     verdicts = "".join(one if isinstance(one, str) else "FP"[one >= 0.5] for one in results)
     scores = [None if isinstance(one, str) else float(one) for one in results]
-    graded = {"status": status_of(verdicts, required), "output": f"An answer worth {results[0]}"}
+    graded = {"status": status_of(verdicts, required), "output": f"An answer worth {mean_score(scores) or 0:g}"}
     notes = [{"reason": ""} for _ in results]
     return graded | fields | {"verdicts": verdicts, "scores": scores, "score": mean_score(scores), "notes": notes}
 

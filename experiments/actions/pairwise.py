@@ -1,0 +1,67 @@
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from pydantic import Field
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from evals.options import Options
+from experiments.comparison.pairing import sampling_order
+from experiments.comparison.sides import Side
+from experiments.comparison.stored import compare
+from experiments.models import Judging
+from history.audit import authorship, record
+from jobs import actions as jobs
+from jobs.models import Job
+from providers.models import MAX_MODEL_NAME, Provider
+
+CONCURRENCY = 16
+ROWS = 200  # enough to know a win rate to about 7 points either way
+
+
+class Request(Options):
+    provider: str = Field(min_length=1, max_length=200)
+    model: str = Field(min_length=1, max_length=MAX_MODEL_NAME)
+    rubric: str = Field("", max_length=20_000)
+    limit: int = Field(ROWS, ge=1, le=100_000)
+
+
+@transaction.atomic
+def judge_pairs(baseline: Side, candidate: Side, request: Request, *, actor: Actor) -> Judging:
+    """Have a model judge a random sample of the rows that both sides answered."""
+    for side in (baseline, candidate):
+        actor.require(Role.EDITOR, side.experiment.project_id)
+        if side.revision.job.active:
+            raise ValidationError(f"{side.experiment} is still running. Wait for it to end.")
+    provider = Provider.find(actor.project, request.provider, "provider")
+    comparison = compare(baseline, candidate)
+    lines = sampling_order(comparison.lines)
+    lines = lines[comparison.lines["answered"][lines]][: request.limit]
+    if not len(lines):
+        raise ValidationError("No row has an answer to the same input on both sides.")
+    job = Job.objects.create(project=actor.project, kind="pairwise", concurrency=CONCURRENCY)
+    judging = Judging.objects.create(
+        comparison=comparison,
+        job=job,
+        provider=provider,
+        model=request.model,
+        rubric=request.rubric,
+        **authorship(actor),
+    )
+    jobs.add_units(job, "SELECT ARRAY[unnest(%s::bigint[])]", [lines.tolist()])
+    record(
+        actor,
+        "experiment.pairs_judged",
+        candidate.experiment,
+        baseline=comparison.baseline_name,
+        model=request.model,
+        rows=job.total,
+    )
+    return judging
+
+
+@transaction.atomic
+def stop_judging(judging: Judging, *, actor: Actor) -> None:
+    actor.require(Role.EDITOR, judging.job.project_id)
+    if judging.job.active:
+        jobs.stop(judging.job, f"Stopped by {actor.name}.")
+        record(actor, "experiment.judging_stopped", judging.comparison.revision.experiment, model=judging.model)

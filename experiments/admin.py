@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from evalsite.admin.records import ProjectRecords
-from experiments.models import Cell, Column, Comment, Experiment, Revision, Scorer
+from experiments.models import Cell, Column, Comment, Comparison, Experiment, Judging, Preference, Revision, Scorer
 
 
 @admin.register(Experiment)
@@ -45,4 +45,25 @@ class CellAdmin(ProjectRecords):
 class CommentAdmin(ProjectRecords):
     project_path = "cell__column__experiment__project"
     list_display = ["id", "author_name", "grade", "created_at"]
+    ordering = ["-id"]
+
+
+@admin.register(Comparison)
+class ComparisonAdmin(ProjectRecords):
+    project_path = "revision__experiment__project"
+    list_display = ["column", "revision", "baseline_name", "against", "created_at"]
+    list_select_related = ["column", "revision__experiment"]
+    ordering = ["-created_at"]
+
+
+@admin.register(Judging)
+class JudgingAdmin(ProjectRecords):
+    project_path = "job__project"
+    list_display = ["id", "model", "author_name", "created_at"]
+
+
+@admin.register(Preference)
+class PreferenceAdmin(ProjectRecords):
+    project_path = "judging__job__project"
+    list_display = ["id", "winner", "cost"]
     ordering = ["-id"]

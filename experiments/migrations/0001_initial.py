@@ -186,6 +186,47 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("baseline_name", models.TextField()),
+                (
+                    "against",
+                    models.CharField(
+                        blank=True,
+                        choices=[("baseline_run", "Baseline Run"), ("first_column", "First Column")],
+                        help_text="Set if it is part of a verdict.",
+                        max_length=20,
+                    ),
+                ),
+                ("place", models.PositiveSmallIntegerField(default=0)),
+                ("summary", experiments.models.comparison.SummaryField(editable=False)),
+                (
+                    "packed_lines",
+                    models.BinaryField(help_text="A record for each scenario: see experiments.comparison.pairing."),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "baseline_column",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="experiments.column",
+                    ),
+                ),
+                (
+                    "column",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="experiments.column"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["place"],
+            },
+        ),
+        migrations.CreateModel(
             name="Experiment",
             fields=[
                 ("author_name", models.TextField(help_text="The person, key or process, as named then.")),
@@ -284,6 +325,90 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Judging",
+            fields=[
+                ("author_name", models.TextField(help_text="The person, key or process, as named then.")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("model", models.CharField(max_length=200)),
+                ("rubric", models.TextField(blank=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "comparison",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgings",
+                        to="experiments.comparison",
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="jobs.job"),
+                ),
+                (
+                    "provider",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="providers.provider",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-created_at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Preference",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("line", models.PositiveIntegerField(help_text="The row's index among the comparison's lines.")),
+                (
+                    "winner",
+                    models.CharField(
+                        choices=[
+                            ("candidate", "Candidate won"),
+                            ("baseline", "Baseline won"),
+                            ("tie", "Tie"),
+                            ("split", "Depends on the order"),
+                            ("errored", "Errored"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "reasons",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(),
+                        help_text="With the baseline's answer as A, then as B. Or else why not.",
+                        size=None,
+                    ),
+                ),
+                ("cost", models.FloatField(default=0.0, null=True)),
+                (
+                    "judging",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="preferences",
+                        to="experiments.judging",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["line"],
+            },
+        ),
+        migrations.CreateModel(
             name="Revision",
             fields=[
                 ("author_name", models.TextField(help_text="The person, key or process, as named then.")),
@@ -355,64 +480,22 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="experiments.revision"
             ),
         ),
-        migrations.CreateModel(
-            name="Comparison",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("baseline_name", models.TextField()),
-                (
-                    "against",
-                    models.CharField(
-                        blank=True,
-                        choices=[("baseline_run", "Baseline Run"), ("first_column", "First Column")],
-                        help_text="Set if it is part of a verdict.",
-                        max_length=20,
-                    ),
-                ),
-                ("place", models.PositiveSmallIntegerField(default=0)),
-                ("summary", experiments.models.comparison.SummaryField(editable=False)),
-                (
-                    "packed_lines",
-                    models.BinaryField(help_text="A record for each scenario: see experiments.comparison.pairing."),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "baseline_column",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="experiments.column",
-                    ),
-                ),
-                (
-                    "column",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="experiments.column"
-                    ),
-                ),
-                (
-                    "baseline_revision",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="experiments.revision",
-                    ),
-                ),
-                (
-                    "revision",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="comparisons",
-                        to="experiments.revision",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["place"],
-            },
+        migrations.AddField(
+            model_name="comparison",
+            name="baseline_revision",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="experiments.revision"
+            ),
+        ),
+        migrations.AddField(
+            model_name="comparison",
+            name="revision",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="comparisons",
+                to="experiments.revision",
+            ),
         ),
         migrations.CreateModel(
             name="Scorer",
@@ -472,6 +555,10 @@ class Migration(migrations.Migration):
                 fields=("column", "position", "repetition"),
                 name="one_current_cell",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="preference",
+            constraint=models.UniqueConstraint(fields=("judging", "line"), name="one_preference_a_row"),
         ),
         migrations.AddConstraint(
             model_name="revision",

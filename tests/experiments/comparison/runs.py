@@ -3,6 +3,8 @@
 from itertools import count
 from uuid import uuid4
 
+from django.db import transaction
+
 from datasets.models import Dataset, Row, Snapshot
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare
@@ -51,6 +53,7 @@ def edited(snapshot, edits):
     return Snapshot.objects.create(dataset=snapshot.dataset, number=number, fields=FIELDS, row_count=total)
 
 
+@transaction.atomic
 def run_of(snapshot, *columns, scorers=("exact",), status="completed", stopped_early=False, models=(), **more):
     """Each column has an item for each row: a cell, or a list of its repetitions.
 

@@ -25,7 +25,9 @@ def prefers_the_longer(request):
 
 def address_of(project, before, after, **options):
     snapshot = dataset_of(project, len(before))
-    answers = ([text if text == ERROR else {"scores": (), "output": text} for text in texts] for texts in (before, after))
+    answers = (
+        [text if text == ERROR else {"scores": (), "output": text} for text in texts] for texts in (before, after)
+    )
     runs = [run_of(snapshot, column, scorers=(), **options) for column in answers]
     return f"/api/v1/compare/pairwise?{query_for(*map(side, runs))}"
 
@@ -60,7 +62,11 @@ def test_a_judge_that_favours_a_place_picks_no_winner(judged, mock):
 def test_an_unreadable_reply_is_neither_a_win_nor_a_tie(judged, mock):
     mock.answer = lambda request: "hmm" if "odd" in shown(request) else prefers_the_longer(request)
     result = judged(["a", "odd"], ["longer", "b"])
-    assert (result["counts"], result["win_rate"]["rate"], result["incomplete"]) == ({"candidate": 1, "errored": 1}, 1, True)
+    assert (result["counts"], result["win_rate"]["rate"], result["incomplete"]) == (
+        {"candidate": 1, "errored": 1},
+        1,
+        True,
+    )
 
 
 def test_a_judge_that_never_answers_fails_with_the_cause(judged, mock):

@@ -44,8 +44,14 @@ def test_the_frontier_leaves_out_what_another_beats_on_both():
 
 def test_weights_decide_the_order(ranked):
     columns = priced([1, 1, 1, 1], 4.0), priced([1, 1, 1, 0], 1.0)
-    assert [(one["label"], one["rating"]) for one in ranked(*columns, cost=0)["columns"]] == [("model-0", 10), ("model-1", 7.5)]
-    assert [(one["label"], one["rating"]) for one in ranked(*columns, cost=10)["columns"]] == [("model-1", 8.75), ("model-0", 6.25)]
+    assert [(one["label"], one["rating"]) for one in ranked(*columns, cost=0)["columns"]] == [
+        ("model-0", 10),
+        ("model-1", 7.5),
+    ]
+    assert [(one["label"], one["rating"]) for one in ranked(*columns, cost=10)["columns"]] == [
+        ("model-1", 8.75),
+        ("model-0", 6.25),
+    ]
 
 
 def test_a_metric_unknown_for_any_column_is_left_out(ranked):

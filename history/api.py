@@ -1,9 +1,10 @@
+from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from evalsite.api.endpoint import Endpoint
 from history.models import AuditEntry
+from history.views import AuditFilter, exported
 
 
 class EntryOut(serializers.ModelSerializer[AuditEntry]):
@@ -13,5 +14,8 @@ class EntryOut(serializers.ModelSerializer[AuditEntry]):
 
 
 class Audit(Endpoint):
-    def get(self, request: Request) -> Response:
-        return self.page(AuditEntry.objects.filter(project=self.actor.project), EntryOut, "-id")
+    def get(self, request: Request) -> HttpResponseBase:
+        entries = AuditFilter(request.query_params).entries(self.actor.project)
+        if request.query_params.get("export") == "csv":
+            return exported(entries, self.actor.project)
+        return self.page(entries, EntryOut, "-id")

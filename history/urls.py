@@ -1,6 +1,7 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
 from history import api as endpoints
+from history import views
 
-pages: list[URLPattern] = []
+pages = [path("audit/", views.audit, name="audit")]
 api = [path("audit", endpoints.Audit.as_view())]

@@ -42,3 +42,4 @@ api = [
     path("keys", endpoints.Keys.as_view()),
     path("keys/<int:pk>", endpoints.OneKey.as_view()),
 ]
+websockets = [path("p/<slug:project>/live", home.HomeUpdates.as_asgi())]

@@ -1,15 +1,20 @@
 """A project's home: the steps to a first experiment, and after that what waits, what runs and what was found."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from django.http import HttpResponse
+from django.db.models import Count, Max
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 
 from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.models import Dataset
 from evalsite.pages.access import MemberRequest, member
+from evalsite.pages.live import Part
 from experiments.models import Experiment
+from experiments.views.listing import ListUpdates, runs_in_progress, summaries
+from jobs.models import Job, Status
 from prompts.models import Draft, PromptVersion
 from providers.models import Provider
 
@@ -33,11 +38,25 @@ class Waiting(NamedTuple):
 def home(request: MemberRequest) -> HttpResponse:
     actor = request.actor
     context: dict[str, object] = {"waiting": _waiting_for(actor)}
-    if not Experiment.objects.filter(project=actor.project).exists():
+    if Experiment.objects.filter(project=actor.project).exists():
+        context |= {"runs": runs_in_progress(actor)} | _verdicts(actor)
+    else:
         steps = _first_steps(actor)
         context["steps"] = [(step, actor.role.includes(step.role)) for step in steps]
         context["next_step"] = next(step for step in steps if not step.done)
     return render(request, "accounts/home.html", context)
+
+
+class HomeUpdates(ListUpdates):
+    def parts(self, actor: Actor, query: QueryDict, **arguments: Any) -> Iterator[Part]:
+        yield from super().parts(actor, QueryDict())
+        finished = Job.objects.filter(project=actor.project).aggregate(Count("finished_at"), Max("finished_at"))
+        yield Part("verdicts", finished, "accounts/verdicts.html", lambda: _verdicts(actor))
+
+
+def _verdicts(actor: Actor) -> dict[str, Any]:
+    completed = Experiment.objects.filter(project=actor.project, archived_at=None, latest__job__status=Status.COMPLETED)
+    return {"summaries": summaries(completed.whole().order_by("-created_at")[:8])}
 
 
 def _first_steps(actor: Actor) -> list[Step]:
@@ -45,8 +64,14 @@ def _first_steps(actor: Actor) -> list[Step]:
     dataset = Dataset.objects.filter(project=actor.project).exists()
     prompt = PromptVersion.objects.filter(prompt__project=actor.project).exists()
     return [
-        Step("Add a provider", "Where your models run, hosted or your own.", "providers/", Role.ADMIN, provider),
-        Step("Import a dataset", "A file of inputs, and the answers you expect.", "datasets/", Role.EDITOR, dataset),
+        Step("Add a provider", "Where your models run, hosted or your own.", "providers/add/", Role.ADMIN, provider),
+        Step(
+            "Import a dataset",
+            "A file of inputs, and the answers you expect.",
+            "datasets/import/",
+            Role.EDITOR,
+            dataset,
+        ),
         Step(
             "Write a prompt", "Optional: rows can also go to a model as they are.", "prompts/new/", Role.EDITOR, prompt
         ),

@@ -43,3 +43,23 @@ def test_invite_join_make_a_key_and_read_the_log(site, server):
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     assert len(download.value.path().read_text().splitlines()) == 2
+
+
+def test_a_removed_members_open_page_loses_its_connection(site):
+    page = site.page
+    page.context.clear_cookies()
+    page.goto(
+        site.api.post("/invitations", json={"email": f"{uuid4().hex}@example.com", "role": "viewer"}).json()["link"]
+    )
+    page.get_by_label("Your name").fill("Leaver")
+    page.get_by_label("Choose a password").fill(PASSWORD)
+    page.get_by_role("button", name="Join project").click()
+    page.wait_for_url(site.url)
+    with page.expect_websocket() as opening:
+        site.open("experiments/")
+    socket = opening.value
+    page.wait_for_timeout(300)
+    assert not socket.is_closed()
+    [member] = site.api.get("/members").json()["results"]
+    with socket.expect_event("close"):
+        site.api.delete(f"/members/{member['id']}")

@@ -96,3 +96,10 @@ def test_a_stale_promotion_is_refused(approver, versions):
     move_production(versions[0], replacing=None, actor=approver.actor)
     with pytest.raises(ValidationError, match="moved meanwhile"):
         move_production(versions[1], replacing=None, actor=approver.actor)
+
+
+def test_a_fetch_by_label_takes_one_query(editor, versions, django_assert_num_queries):
+    move_label("staging", versions[0], actor=editor.actor)
+    api = editor.api
+    with django_assert_num_queries(1):
+        assert api.get(STAGING).json()["version"] == 1

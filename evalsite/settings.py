@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "providers",
     "prompts",
     "datasets",
+    "traces",
     "evals",
     "experiments",
 ]
@@ -176,7 +177,7 @@ PUMPS = env.int("EVALSITE_PUMPS", default=2)
 Q_CLUSTER = {
     "name": "evalsite",
     "orm": "default",
-    "workers": PUMPS + 1,  # the one that no pump takes is for imports
+    "workers": PUMPS + 2,  # those that no pump takes are for imports and chores
     "timeout": 7200,
     "retry": 7260,
     "ack_failures": True,

@@ -12,6 +12,7 @@ from experiments import urls as experiments
 from history import urls as history
 from prompts import urls as prompts
 from providers import urls as providers
+from traces import urls as traces
 
 APPS = {
     "accounts": accounts,
@@ -21,12 +22,14 @@ APPS = {
     "history": history,
     "prompts": prompts,
     "providers": providers,
+    "traces": traces,
 }
 
 urlpatterns = [
     *accounts.site_pages,
     *(path("p/<slug:project>/", include((app.pages, name))) for name, app in APPS.items()),
     *(path("api/v1/", include(app.api)) for app in APPS.values()),
+    *traces.otlp,
     re_path("^api/", no_such_endpoint),
     path("admin/", admin.site.urls),
     path("healthz", health),

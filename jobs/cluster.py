@@ -1,4 +1,4 @@
-"""`evalsite worker`: a django-q2 cluster, and the keeper that sees to it that the cluster runs its pumps."""
+"""`evalsite worker`: a django-q2 cluster, and the keeper that sees to it that the cluster runs pumps and chores."""
 
 import gc
 import logging
@@ -16,7 +16,7 @@ from django.db import connections
 from django_q.cluster import Cluster
 from django_q.tasks import async_task
 
-from jobs import leases
+from jobs import chores, leases
 from jobs.models import Pump
 from jobs.pump import Loop
 
@@ -48,6 +48,7 @@ def run_cluster() -> None:
     """
     name = uuid4()
     os.environ[CLUSTER] = str(name)
+    chores.enlist()
     connections.close_all()
     gc.freeze()  # the forks then share these pages, and collections skip them
     cluster = Cluster()
@@ -75,6 +76,7 @@ def _keep(cluster: UUID) -> None:
     leases.dismiss(Pump.objects.lapsed(), died=True)
     for _ in range(settings.PUMPS - Pump.objects.working().filter(cluster=cluster).count()):
         async_task("jobs.cluster.run_pump")
+    chores.queue_due()
 
 
 def _alive(process: psutil.Process) -> bool:

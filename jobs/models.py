@@ -104,3 +104,13 @@ class Share(models.Model):
 
     def __str__(self) -> str:
         return f"{self.held} of {self.resource}"
+
+
+class Chore(models.Model):
+    """When a function that jobs.chores registers is next to run."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    due_at = models.DateTimeField(db_default=Now())
+
+    def __str__(self) -> str:
+        return self.name

@@ -8,7 +8,7 @@ from genai_prices.types import ModelInfo
 from genai_prices.types import Provider as Host
 
 from providers.chat import Reply
-from providers.models import Provider
+from providers.models import Price, Provider
 
 MILLION = 1_000_000
 
@@ -24,13 +24,9 @@ class PriceList:
             return reply.cost
         cached = min(reply.cached_tokens or 0, read)
         if price := self.entered.get(model):
-            for_cached = price.input if price.cached_input is None else price.cached_input
-            return ((read - cached) * price.input + cached * for_cached + written * price.output) / MILLION
-        if reply.cost is None and (listing := _listing(self._base_url, model)):
-            host, listed = listing
-            usage = genai_prices.Usage(input_tokens=read, cache_read_tokens=cached, output_tokens=written)
-            # Nothing comes of a model that is not priced by the token, and that does not make it free.
-            return float(listed.calc_price(usage, host).total_price) or None
+            return at_entered_price(price, read, cached, written)
+        if reply.cost is None and (listing := find_listing(model, base_url=self._base_url)):
+            return at_listed_price(listing, input_tokens=read, cache_read_tokens=cached, output_tokens=written)
         return reply.cost
 
     def rates(self, model: str) -> list[float] | None:
@@ -48,10 +44,21 @@ def estimate(provider: Provider, model: str, input_tokens: int, output_tokens: i
     return PriceList(provider).cost(model, Reply("", input_tokens=input_tokens, output_tokens=output_tokens))
 
 
+def at_entered_price(price: Price, read: int, cached: int, written: int) -> float:
+    for_cached = price.input if price.cached_input is None else price.cached_input
+    return ((read - cached) * price.input + cached * for_cached + written * price.output) / MILLION
+
+
+def at_listed_price(listing: tuple[Host, ModelInfo], **tokens: int) -> float | None:
+    host, listed = listing
+    # Nothing comes of a model that is not priced by the token, and that does not make it free.
+    return float(listed.calc_price(genai_prices.Usage(**tokens), host).total_price) or None
+
+
 @lru_cache(maxsize=4096)
-def _listing(base_url: str, model: str) -> tuple[Host, ModelInfo] | None:
-    """From the data that genai-prices ships. The URL must match too: a local model may share a hosted one's name."""
+def find_listing(model: str, host: str | None = None, base_url: str | None = None) -> tuple[Host, ModelInfo] | None:
+    """From the data of genai-prices. Host or URL must match too: a local model may share a hosted one's name."""
     try:
-        return get_snapshot().find_provider_model(model, None, None, base_url)
+        return get_snapshot().find_provider_model(model, None, host, base_url)
     except LookupError:
         return None

@@ -22,6 +22,7 @@ SECTIONS = {
         Section("Datasets", "table-2", "datasets/"),
         Section("Prompts", "message-square-text", "prompts/"),
         Section("Evals", "list-checks", "evals/"),
+        Section("Traces", "list-tree", "traces/"),
     ],
     "Project": [
         Section("Providers", "plug", "providers/"),

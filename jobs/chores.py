@@ -1,0 +1,71 @@
+"""Work that is done every so often, by one worker of all the clusters."""
+
+import logging
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeVar
+
+from django.db import connection
+from django.db.models.functions import Now
+from django_q.tasks import async_task
+
+from jobs.models import Chore
+
+TURN_SECONDS = 3
+LOST_AFTER = timedelta(seconds=20)
+
+Step = TypeVar("Step", bound=Callable[[], bool | None])
+
+CHORES: dict[str, tuple[Callable[[], bool | None], timedelta]] = {}
+
+logger = logging.getLogger(__name__)
+
+
+def chore(every: timedelta) -> Callable[[Step], Step]:
+    """Register a function, in a module that is imported at start-up.
+
+    It does one short batch, and returns True if there may be more. It never runs twice at once.
+    """
+
+    def register(step: Step) -> Step:
+        CHORES[f"{step.__module__}.{step.__name__}"] = step, every
+        return step
+
+    return register
+
+
+def enlist() -> None:
+    Chore.objects.bulk_create([Chore(name=name) for name in CHORES], ignore_conflicts=True)
+
+
+def queue_due() -> None:
+    """Of several keepers that find a chore due, one queues it. If its task is lost, it falls due again."""
+    due = Chore.objects.filter(name__in=CHORES, due_at__lte=Now())
+    for name in due.values_list("name", flat=True):
+        if due.filter(name=name).update(due_at=Now() + LOST_AFTER):
+            async_task("jobs.chores.do", name)
+
+
+def do(name: str) -> None:
+    """The django-q2 task. A chore with more to do after its turn goes to the back of the queue."""
+    if not _lock("pg_try_advisory_lock", name):
+        return
+    step, pause = CHORES[name]
+    turn_ends = time.monotonic() + TURN_SECONDS
+    try:
+        while step():
+            if time.monotonic() > turn_ends:
+                pause = timedelta(0)
+                break
+    except Exception:
+        logger.exception("The chore %s broke", name)
+    finally:
+        _lock("pg_advisory_unlock", name)
+    Chore.objects.filter(name=name).update(due_at=Now() + pause)
+
+
+def _lock(function: str, name: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(hashtextextended(%s, 0))", [f"chore {name}"])
+        return bool(cursor.fetchone()[0])

@@ -1,0 +1,87 @@
+"""Storing spans. Traffic is not audited: it is its own record.
+
+Requests that meet on a run take turns on its row, and each then sums the run up from all its spans. Rows are locked
+in one order, runs before conversations, so requests cannot deadlock.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import Any
+
+from django.db import connection, transaction
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from traces.actions.summaries import lock_runs, store_summaries
+from traces.listeners import LISTENERS
+from traces.models import Span
+from traces.pricing import Prices
+from traces.reading import columns_of
+from traces.spans import Outline, SentSpan
+
+MAX_SPANS_IN_RUN = 50_000
+NEW_IDS = "SELECT array_agg(nextval(pg_get_serial_sequence('traces_span', 'id'))) FROM generate_series(1, %s)"
+
+Columns = dict[str, Any]
+outline_of = itemgetter(*Outline._fields)
+
+
+def require_sender(actor: Actor) -> None:
+    if not actor.is_application:
+        actor.require(Role.EDITOR)
+
+
+def store_spans(spans: Iterable[SentSpan], *, actor: Actor) -> list[str]:
+    """Store the spans that are new, all in one transaction. Returns a reason for each that had to be rejected."""
+    require_sender(actor)
+    prices = Prices(actor.project)
+    rejected = []
+    traces: dict[str, dict[str, Columns]] = defaultdict(dict)
+    for span in spans:
+        try:
+            columns = columns_of(span, prices)
+        except ValueError as error:
+            rejected.append(str(error))
+        else:
+            traces[span.trace_id.lower()].setdefault(columns["span_id"], columns)
+    if traces:
+        rejected += _store(traces, actor)
+    return rejected
+
+
+@transaction.atomic
+def _store(traces: dict[str, dict[str, Columns]], actor: Actor) -> list[str]:
+    runs = lock_runs(actor.project, list(traces))
+    outlines: dict[int, list[Outline]] = defaultdict(list)
+    stored = Span.objects.filter(run__in=[run.id for run in runs if run.span_count])
+    for run_id, *outline in stored.values_list("run_id", *Outline._fields):
+        outlines[run_id].append(Outline(*outline))
+    new, rejected = [], []
+    for run in runs:
+        known = {outline.span_id for outline in outlines[run.id]}
+        unknown = [columns for span_id, columns in traces[run.trace_id].items() if span_id not in known]
+        room = MAX_SPANS_IN_RUN - len(known)
+        rejected += [f"A run may have {MAX_SPANS_IN_RUN:,} spans."] * len(unknown[room:])
+        new += [columns | {"run_id": run.id, "project_id": actor.project.pk} for columns in unknown[:room]]
+    if new:
+        _insert(new)
+        for columns in new:
+            outlines[columns["run_id"]].append(Outline._make(outline_of(columns)))
+        store_summaries(
+            actor.project, {run: outlines[run.id] for run in runs if len(outlines[run.id]) > run.span_count}
+        )
+        for listener in LISTENERS:
+            listener.arrived(actor.project.pk, [columns["id"] for columns in new])
+    return rejected
+
+
+def _insert(spans: list[Columns]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(NEW_IDS, [len(spans)])
+        for columns, pk in zip(spans, cursor.fetchone()[0], strict=True):
+            columns["id"] = pk
+        names = ", ".join(f'"{name}"' for name in spans[0])
+        with connection.wrap_database_errors, cursor.copy(f"COPY traces_span ({names}) FROM STDIN") as copy:
+            for columns in spans:
+                copy.write_row(list(columns.values()))

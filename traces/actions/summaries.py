@@ -1,0 +1,109 @@
+"""Keeping runs and conversations true to their parts, inside the transaction of an intake or a deletion."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import orjson
+from django.db import connection
+
+from accounts.models import Project
+from traces.listeners import LISTENERS
+from traces.models import MODELS, Conversation, TraceSettings
+from traces.spans import Level, Outline
+from traces.summary import summarise
+
+# The update changes nothing. It is what locks and returns a row that is already there.
+LOCK_RUNS = """
+    INSERT INTO traces_run AS run (project_id, trace_id) SELECT %s, json_array_elements_text(%s)
+    ON CONFLICT (project_id, trace_id) DO UPDATE SET span_count = run.span_count
+    RETURNING id, trace_id, span_count, conversation_id
+"""
+LOCK_CONVERSATIONS = """
+    INSERT INTO traces_conversation AS conversation (project_id, name) SELECT %s, json_array_elements_text(%s)
+    ON CONFLICT (project_id, name) DO UPDATE SET run_count = conversation.run_count
+    RETURNING name, id
+"""
+STORE_RUNS = """
+    UPDATE traces_run AS run SET {fields}, last_seen_at = now(),
+        quiet_at = clock_timestamp() + make_interval(secs => CASE WHEN new.rooted THEN %s ELSE %s END)
+    FROM json_populate_recordset(NULL::traces_run, %s) AS new WHERE run.id = new.id AND run.id = ANY(%s::bigint[])
+"""
+SUM_CONVERSATIONS = """
+    UPDATE traces_conversation AS conversation SET
+        (run_count, span_count, errors, input_tokens, output_tokens, tokens, cost, unmetered, unpriced,
+         started_at, ended_at, duration_ms, last_seen_at, "user") = (
+            SELECT count(*), sum(span_count), sum(errors), sum(input_tokens), sum(output_tokens), sum(tokens),
+                sum(cost), sum(unmetered), sum(unpriced), min(started_at), max(ended_at), sum(duration_ms),
+                max(last_seen_at), max("user")
+            FROM traces_run WHERE conversation_id = conversation.id
+        ),
+        (agent, input_span_id, input_preview) = (
+            SELECT agent, input_span_id, input_preview FROM traces_run WHERE conversation_id = conversation.id
+            ORDER BY input_span_id IS NULL, started_at, trace_id LIMIT 1
+        ),
+        (output_span_id, output_preview) = (
+            SELECT output_span_id, output_preview FROM traces_run WHERE conversation_id = conversation.id
+            ORDER BY output_span_id IS NULL, started_at DESC, trace_id DESC LIMIT 1
+        ),
+        quiet_at = coalesce(clock_timestamp() + make_interval(secs => %s), quiet_at)
+    WHERE id = ANY(%s::bigint[]) AND EXISTS (SELECT FROM traces_run WHERE conversation_id = conversation.id)
+    RETURNING id
+"""
+
+
+class LockedRun(NamedTuple):
+    id: int
+    trace_id: str
+    span_count: int
+    conversation_id: int | None
+
+
+def lock_runs(project: Project, trace_ids: list[str]) -> list[LockedRun]:
+    """Those that are missing are made, empty."""
+    with connection.cursor() as cursor:
+        cursor.execute(LOCK_RUNS, [project.pk, orjson.dumps(sorted(trace_ids)).decode()])
+        return [LockedRun(*row) for row in cursor.fetchall()]
+
+
+def lock_conversations(project: Project, names: Collection[str], ids: Collection[int | None]) -> dict[str, int]:
+    """Those with these names, made if missing, and those with these ids. Returns their ids by name."""
+    names = {*names, *Conversation.objects.filter(pk__in=list(filter(None, ids))).values_list("name", flat=True)} - {""}
+    if not names:
+        return {}
+    with connection.cursor() as cursor:
+        cursor.execute(LOCK_CONVERSATIONS, [project.pk, orjson.dumps(sorted(names)).decode()])
+        return dict(cursor.fetchall())
+
+
+def store_summaries(project: Project, runs: dict[LockedRun, list[Outline]]) -> None:
+    settings = TraceSettings.of(project)
+    summaries: list[dict[str, Any]] = [summarise(spans) | {"id": run.id} for run, spans in runs.items()]
+    # A late root can move its run from one conversation to another, and then both change.
+    sessions = {summary["session"] for summary in summaries}
+    conversations = lock_conversations(project, sessions, {run.conversation_id for run in runs})
+    for summary in summaries:
+        summary["conversation_id"] = conversations.get(summary.pop("session"))
+    fields = ", ".join(f'"{name}" = new."{name}"' for name in summaries[0] if name != "id")
+    waits = settings.run_quiet_seconds, max(settings.run_quiet_seconds, settings.conversation_quiet_seconds)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            STORE_RUNS.format(fields=fields), [*waits, orjson.dumps(summaries).decode(), [run.id for run in runs]]
+        )
+    sum_conversations(list(conversations.values()), settings.conversation_quiet_seconds)
+
+
+def sum_conversations(ids: list[int], quiet_seconds: int | None) -> None:
+    """They must be locked. With `quiet_seconds` they wake. One that has no run left is deleted."""
+    if not ids:
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(SUM_CONVERSATIONS, [quiet_seconds, ids])
+        empty = set(ids) - {pk for (pk,) in cursor.fetchall()}
+    delete(Level.CONVERSATION, list(empty))
+
+
+def delete(level: Level, ids: list[int]) -> None:
+    if ids:
+        for listener in LISTENERS:
+            listener.deleting(level, ids)
+        MODELS[level].objects.filter(pk__in=ids).only("pk").delete()

@@ -1,0 +1,1 @@
+"""What a span's attributes mean, by OpenTelemetry GenAI, OpenInference or OpenLLMetry."""

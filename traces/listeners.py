@@ -1,0 +1,45 @@
+"""How the apps above hear of traffic, and show their results beside it."""
+
+from typing import NamedTuple
+
+from traces.spans import Level
+
+
+class Score(NamedTuple):
+    """An eval's result, as trace pages and the API show it."""
+
+    eval: str
+    version: int
+    verdict: str  # passed, failed, errored or skipped; any other is shown as undecided
+    score: float | None = None
+    reason: str = ""
+    rescored: bool = False
+    address: str = ""  # of the page that explains it
+
+
+class Listener:
+    """Append an instance to `LISTENERS` as the app starts.
+
+    The first three methods run inside the transaction that makes them true. So what they write is committed with it
+    or not at all, and they must be quick. Ids are primary keys at that level.
+    """
+
+    def arrived(self, project_id: int, span_ids: list[int]) -> None:
+        """Each span is named exactly once, however often it is sent. Its run's summary already includes it."""
+
+    def went_quiet(self, project_id: int, level: Level, ids: list[int]) -> None:
+        """Runs or conversations. One that a late span wakes is named again when it is quiet again."""
+
+    def deleting(self, level: Level, ids: list[int]) -> None:
+        """These are about to go, and whatever refers to them should too."""
+
+    def scores(self, level: Level, ids: list[int]) -> dict[int, list[Score]]:
+        return {}
+
+
+LISTENERS: list[Listener] = []
+
+
+def scores_of(level: Level, ids: list[int]) -> dict[int, list[Score]]:
+    found = [listener.scores(level, ids) for listener in LISTENERS]
+    return {pk: [score for scores in found for score in scores.get(pk, ())] for pk in ids}

@@ -1,0 +1,92 @@
+"""Pages of traffic, newest first. A page is found by where it starts, so the last is as quick as the first."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, Self
+
+from django.core.exceptions import ValidationError
+from django.db.models import F, Q, QuerySet
+
+from accounts.models import Project
+from traces.filters import Filter
+from traces.models import MODELS, Span
+from traces.otlp import EPOCH
+from traces.spans import Level
+
+NEARBY = 3000
+MICROSECOND = timedelta(microseconds=1)
+
+
+class Place(NamedTuple):
+    """Where to go on from, and in which direction. With no `at`, from the end."""
+
+    older: bool = True
+    at: tuple[datetime, int] | None = None
+
+    @classmethod
+    def parse(cls, cursor: str) -> Self:
+        match = re.fullmatch(r"(older|newer)(?:_([0-9]{1,17})_([0-9]{1,18}))?", cursor or "older")
+        if match is None:
+            raise ValidationError({"cursor": "This is not a cursor that a list gave."})
+        return cls(match[1] == "older", (EPOCH + int(match[2]) * MICROSECOND, int(match[3])) if match[2] else None)
+
+    def __str__(self) -> str:
+        direction = "older" if self.older else "newer"
+        return f"{direction}_{(self.at[0] - EPOCH) // MICROSECOND}_{self.at[1]}" if self.at else direction
+
+    def beyond(self) -> Q:
+        if self.at is None:
+            return Q()
+        (time, pk), past = self.at, "lt" if self.older else "gt"
+        return Q(**{f"started_at__{past}e": time}) & (Q(**{f"started_at__{past}": time}) | Q(**{f"pk__{past}": pk}))
+
+
+class Page(NamedTuple):
+    items: list[Any]
+    newer: Place | None
+    older: Place | None
+
+
+def page_of(project: Project, wanted: Filter, place: Place, size: int = 50) -> Page:
+    ids = _ids(project, wanted, place, size + 1)
+    items = list(light(wanted.level).filter(pk__in=ids[:size]).order_by("-started_at", "-pk"))
+    if not items:
+        return Page([], None, None)
+    for item in items:
+        item.project = project
+    more, came = len(ids) > size, place.at is not None
+    has_newer, has_older = (came, more) if place.older else (more, came)
+    return Page(
+        items,
+        Place(False, (items[0].started_at, items[0].pk)) if has_newer else None,
+        Place(True, (items[-1].started_at, items[-1].pk)) if has_older else None,
+    )
+
+
+def light(level: Level) -> QuerySet[Any]:
+    """Without the content of spans, and with what each belongs to."""
+    if level == Level.SPAN:
+        return Span.objects.defer(*Span.CONTENT).select_related("run__conversation")
+    found: QuerySet[Any] = MODELS[level].objects.all()
+    return found.select_related("conversation") if level == Level.RUN else found
+
+
+def _ids(project: Project, wanted: Filter, place: Place, count: int) -> list[int]:
+    """Left to itself, the planner may walk a million rows in order for a rare word that it takes for a common one.
+
+    So the nearby rows are tried first. If they do not fill the page, matches are rare, and it is quicker to find
+    all of them and sort those.
+    """
+    sign = "-" if place.older else ""
+    order = f"{sign}started_at", f"{sign}pk"
+    matching = wanted.queryset(project).filter(place.beyond()).values_list("pk", flat=True)
+    times = tuple(condition for condition in wanted.conditions if condition.field == "time")
+    if wanted == (period := Filter(wanted.level, conditions=times)):
+        return list(matching.order_by(*order)[:count])
+    ahead = period.queryset(project).filter(place.beyond()).order_by(*order).values_list("started_at", flat=True)
+    for edge in ahead[NEARBY : NEARBY + 1]:
+        nearby = matching.filter(**{"started_at__gte" if place.older else "started_at__lte": edge})
+        if len(ids := list(nearby.order_by(*order)[:count])) == count:
+            return ids
+    unindexed = matching.alias(time=F("started_at") + timedelta(0))
+    return list(unindexed.order_by(f"{sign}time", f"{sign}pk")[:count])

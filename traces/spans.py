@@ -1,0 +1,68 @@
+"""Spans as plain data: as they are sent, and as much of one as it takes to sum up its run."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import models
+
+
+class Level(models.TextChoices):
+    SPAN = "span"
+    RUN = "run"
+    CONVERSATION = "conversation"
+
+
+class Kind(models.TextChoices):
+    LLM = "llm", "Model call"
+    TOOL = "tool"
+    AGENT = "agent"
+    CHAIN = "chain"
+    RETRIEVER = "retriever"
+    RERANKER = "reranker"
+    EMBEDDING = "embedding"
+    GUARDRAIL = "guardrail"
+    EVALUATOR = "evaluator"
+    PROMPT = "prompt"
+    DECISION = "decision"
+    OTHER = "other"
+
+
+@dataclass(slots=True)
+class SentSpan:
+    """Ids are hex. `attributes` follow any of the conventions, and include those of the span's resource."""
+
+    trace_id: str
+    span_id: str
+    parent_id: str
+    name: str
+    started_at: datetime
+    ended_at: datetime
+    attributes: dict[str, Any]
+    failed: bool = False
+    error: str = ""
+    events: list[dict[str, Any]] = field(default_factory=list)  # each has a name, a time (`at`) and attributes
+    links: list[dict[str, str]] = field(default_factory=list)  # each has a trace_id and a span_id
+
+
+class Outline(NamedTuple):
+    """The light fields of a stored span."""
+
+    id: int
+    span_id: str
+    parent_id: str
+    name: str
+    kind: str
+    agent: str
+    service: str
+    user: str
+    session: str
+    started_at: datetime
+    ended_at: datetime
+    errors: int
+    input_tokens: int | None
+    output_tokens: int | None
+    tokens: int | None
+    cost: float | None
+    input_preview: str
+    output_preview: str

@@ -1,0 +1,59 @@
+"""What the one search index holds for a span: the words of its text, and a tag for each label and attribute."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+from zlib import crc32
+
+from traces.text import texts_in
+
+SEARCHED_CHARACTERS = 20_000
+WORD_LENGTH = 64
+TAGGED_LENGTH = 200
+PREFIX_FROM = 4
+
+# Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+ASCII_WORDS = str.maketrans({code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)})
+
+
+def words(text: str) -> set[str]:
+    found = set(text.translate(ASCII_WORDS).split() if text.isascii() else WORD.findall(text.casefold()))
+    return {word[:WORD_LENGTH] for word in found}
+
+
+def tag(name: str, text: str) -> str:
+    """Narrows a search for an exact value. Two can collide, so the value itself is compared as well."""
+    return f"_{crc32(f'{name}={text}'.encode()):x}"
+
+
+def terms_of(contents: Iterable[Any], labels: dict[str, Any]) -> str:
+    """As the text form of a tsvector."""
+    found = words(" ".join(map(_searched, contents)))
+    for name, value in labels.items():
+        if isinstance(value, int):
+            value = str(value).lower()
+        if isinstance(value, str) and len(value) <= TAGGED_LENGTH:
+            found.add(tag(name, value))
+    return " ".join(found)
+
+
+def is_tagged(text: str) -> bool:
+    """Whether every value that reads as this text has a tag. Fractions and lists have none."""
+    return len(text) <= TAGGED_LENGTH and not re.fullmatch(r"-?\d+\.\d+|[\[{].*", text, re.DOTALL)
+
+
+def query_for(search: str) -> str:
+    """A tsquery for all the words. "refund" also finds "refunds", but 1234 does not find 12345."""
+    return " & ".join(word + ":*" * (word.isalpha() and len(word) >= PREFIX_FROM) for word in sorted(words(search)))
+
+
+def _searched(value: Any) -> str:
+    texts, room = [], SEARCHED_CHARACTERS
+    for text in texts_in(value):
+        texts.append(text[:room])
+        room -= len(text) + 1
+        if room <= 0:
+            break
+    return " ".join(texts)

@@ -1,0 +1,52 @@
+"""The readable text in a span's input or output."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from prompts.templating import as_text
+
+PREVIEW_LENGTH = 160
+
+
+def is_chat(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(turn, dict) and "role" in turn for turn in value)
+
+
+def gist(value: Any, role: str) -> str:
+    """Of a chat, what `role` said last. Of anything else, all of it."""
+    if isinstance(value, dict) and is_chat(value.get("messages")):
+        value = value["messages"]
+    if is_chat(value):
+        value = next((turn for turn in reversed(value) if turn["role"] == role), value[-1]).get("content")
+        if isinstance(value, list):
+            return "\n".join(map(part_text, value))
+    return "" if value is None else as_text(value)
+
+
+def preview(text: str) -> str:
+    short = " ".join(text[:PREVIEW_LENGTH].split())
+    return f"{short}… ({len(text):,} characters)" if len(text) > 10_000 else short + "…" * (len(text) > PREVIEW_LENGTH)
+
+
+def calls_text(calls: list[dict[str, Any]] | None) -> str:
+    return "\n".join(f"{call['function']['name']}({call['function']['arguments']})" for call in calls or ())
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every text and number in a value, last first: the end of a chat is what is new in it."""
+    if isinstance(value, str):
+        if not value.startswith("data:"):
+            yield value
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            if key not in ("role", "type"):
+                yield from texts_in(inner)
+    elif isinstance(value, list):
+        for inner in reversed(value):
+            yield from texts_in(inner)
+    elif value is not None:
+        yield str(value)
+
+
+def part_text(part: Any) -> str:
+    return as_text(part.get("text", f"[{part.get('type', 'part')}]") if isinstance(part, dict) else part)

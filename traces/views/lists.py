@@ -1,0 +1,47 @@
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
+
+from accounts.roles import Role
+from evalsite.pages.access import MemberRequest, member
+from evalsite.pages.links import full_address
+from traces.listeners import scores_of
+from traces.listing import Page, Place, page_of
+from traces.models import Run
+from traces.spans import Level
+from traces.views.filtering import FilterForm
+
+
+@member(Role.VIEWER)
+def traffic(request: MemberRequest, level: Level) -> HttpResponse:
+    project = request.actor.project
+    has_traces = Run.objects.filter(project=project).exists()
+    if request.htmx:  # the first-trace page, asking whether one has come
+        return HttpResponseClientRefresh() if has_traces else HttpResponse(status=204)
+    if not has_traces:
+        return render(request, "traces/first.html", {"endpoint": full_address(request, "/v1/traces")})
+    form, page = FilterForm(level, request.GET), Page([], None, None)
+    try:
+        place = Place.parse(request.GET.get("cursor", ""))
+    except ValidationError:
+        place = Place()
+    if form.filter:
+        page = page_of(project, form.filter, place)
+    scores = scores_of(level, [item.pk for item in page.items])
+    context = {
+        "level": level,
+        "levels": [Level.RUN, Level.SPAN, Level.CONVERSATION],
+        "form": form,
+        "rows": [(item, scores[item.pk]) for item in page.items],
+        "scored": any(scores.values()),
+        "turned": place.at is not None,
+        "pager": (page.newer or page.older)
+        and [
+            ("Newest", "chevrons-left", page.newer and str(Place())),
+            ("Newer", "chevron-left", page.newer and str(page.newer)),
+            ("Older", "chevron-right", page.older and str(page.older)),
+            ("Oldest", "chevrons-right", page.older and str(Place(older=False))),
+        ],
+    }
+    return render(request, "traces/list.html", context)

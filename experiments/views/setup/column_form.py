@@ -41,6 +41,7 @@ class ColumnForm(Part):
         picker = forms.TextInput({"list": f"{prefix}-models"})
         hint = meant_for or ("Pick or type a name" if self.models else "Type its name")
         self.add("model", forms.CharField, "Model", hint, widget=picker, required=not meant_for)
+        self.fields["model"].error_messages["required"] = "Say which model should answer."
         if not self.version:
             self._add_columns_to_send(table)
         inherited = self.version.params if self.version else {}
@@ -111,7 +112,7 @@ class ColumnForm(Part):
             for (pk, name), numbers in shelf.prompts.items()
             for one in (numbers if pk == chosen else numbers[:RECENT_VERSIONS])
         ]
-        self.add("prompt", forms.ChoiceField, "Input", choices=[("", "The row as it is, with no prompt"), *choices])
+        self.add("prompt", forms.ChoiceField, "Input", choices=[("", "Raw row, no prompt"), *choices])
         if self.typed("prompt") not in dict(choices):
             return None
         return PromptVersion.objects.select_related("prompt").get(prompt=UUID(chosen), number=number)
@@ -123,4 +124,4 @@ class ColumnForm(Part):
         if self.data.getlist(self.add_prefix("inputs")) or not (len(inputs) == 1 or CONVERSATION in inputs):
             choices = [(name, name) for name in names]
             boxes = forms.CheckboxSelectMultiple
-            self.add("inputs", forms.MultipleChoiceField, "Columns to send", choices=choices, widget=boxes)
+            self.add("inputs", forms.MultipleChoiceField, "Dataset columns to send", choices=choices, widget=boxes)

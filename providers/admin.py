@@ -10,7 +10,7 @@ from providers.models import Price, Provider, Recording
 class ProviderAdmin(ProjectRecords):
     list_display = ["name", "project", "kind", "base_url", "has_key", "max_concurrency"]
     list_select_related = ["project"]
-    fields = [*list_display, "timeout_seconds", "known_models", "created_at"]
+    fields = ["name", "project", "kind", "base_url", "has_key", "max_concurrency", "timeout_seconds", "known_models"]
     search_fields = ["name", "base_url"]
 
 

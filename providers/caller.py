@@ -43,7 +43,7 @@ class Caller:
     async def _persist(self, provider_id: str, chat: Chat) -> Reply:
         link, patience = self._links[provider_id], self._patience[provider_id, chat.model]
         clock = asyncio.get_running_loop().time
-        attempts = Attempts(clock())
+        attempts = Attempts()
         while not patience.final:
             try:
                 reply = await self._attempt(provider_id, chat, patience)
@@ -53,7 +53,8 @@ class Caller:
                     raise CallError(link.explain(patience.final or error)) from None
                 if error.cause is Cause.THROTTLED:
                     delay = self._context.commons.service(Paces)[provider_id].refused(error.wait)
-                with self._waiting(link, error.cause) if attempts.failed != 1 or error.wait else nullcontext():
+                stumble = attempts.failed == 1 and not error.wait  # over too soon to be worth a notice
+                with nullcontext() if stumble else self._waiting(link, error.cause):
                     await asyncio.sleep(delay)
             else:
                 if reply:

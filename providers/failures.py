@@ -6,6 +6,7 @@ from enum import Enum, auto
 class Cause(Enum):
     REQUEST = auto()  # this request would fail again, and others may not
     SETUP = auto()  # every request will fail: the key, the model, the URL or the quota
+    DENIED = auto()  # the set-up, unless other requests have been answered
     THROTTLED = auto()
     FAULT = auto()  # may pass
     TIMEOUT = auto()

@@ -81,7 +81,7 @@ def _heed(headers: httpx.Headers, error: RequestError) -> None:
     """Take the provider's word on whether to try again, and when."""
     error.wait = _seconds_to_wait(headers)
     advice = headers.get("x-should-retry")
-    if advice == "false" and error.cause is not Cause.SETUP:
+    if advice == "false" and error.cause not in (Cause.SETUP, Cause.DENIED):
         error.cause = Cause.REQUEST
     elif advice == "true" and error.cause is Cause.REQUEST:
         error.cause = Cause.FAULT

@@ -16,7 +16,7 @@ SPENT = re.compile(r"insufficient_quota|credit_balance_exhausted|billing_not_act
 WRONG_KEY = re.compile(r"invalid_api_key|api key not valid|valid api key|incorrect api key", re.I)
 MODERATED = re.compile(r"moderation|flagged|guardrail|content.?(filter|policy)", re.I)
 NO_MODEL = re.compile(
-    r"model_not_found|DeploymentNotFound|(unknown|invalid|no such|not a valid) model\b"
+    r"model_not_found|DeploymentNotFound|(unknown|invalid|no such|not a valid) model\b|^Server is pinned to"
     r"|\bmodel\S* (\S+ )?(is |was )?(not found|does not exist)",
     re.I,
 )
@@ -80,24 +80,25 @@ def _raise_if_error(status: int, body: Any, model: str) -> None:
     if status < 300:  # once OpenRouter has begun to answer, the true status is in the body
         status = _count(fields.get("code")) or 500
     said = _text(fields.get("message")) or _text(error) or _text(fields.get("detail")) or _text(body)
-    raise _classify(status, f"{_text(fields.get('type'))} {_text(fields.get('code'))} {said}"[:2000], said, model)
+    raise _classify(status, f"{_text(fields.get('type'))} {_text(fields.get('code'))}", said, model)
 
 
-def _classify(status: int, clues: str, said: str, model: str) -> RequestError:
+def _classify(status: int, codes: str, said: str, model: str) -> RequestError:
     """A failure of the set-up is told in our words alone where they suffice, so it reads the same in every cell."""
-    if status == 402 or SPENT.search(clues):
+    clues = f"{said[:300]} {codes[:300]}"  # further on, a message may quote the request, which can hold any words
+    if status == 402 or SPENT.search(codes):
         return RequestError(Cause.SETUP, "has no quota or credit left. Check the account's billing and limits.")
     if status == 401 or (status in (400, 403) and WRONG_KEY.search(clues)):
         return RequestError(Cause.SETUP, f"refused the API key (HTTP {status}). An admin can set it under Providers.")
-    if model and status != 429 and NO_MODEL.search(clues):
+    if model and status in (400, 403, 404, 422) and NO_MODEL.search(clues):
         return RequestError(Cause.SETUP, f"has no model “{model}”. Check the name against its list under Providers.")
     if 300 <= status < 400:
         return RequestError(Cause.SETUP, f"redirects elsewhere (HTTP {status}), which is not followed. Check its URL.")
     if status == 403 and not MODERATED.search(clues):
-        return RequestError(Cause.SETUP, "denied access (HTTP 403). Check what its API key may do.", said)
+        return RequestError(Cause.DENIED, "denied access (HTTP 403). Check what its API key may do.", said)
     if status in (404, 405):
         advice = "Check its URL, which usually ends in /v1" + (f", and the model's name, “{model}”." if model else ".")
-        return RequestError(Cause.SETUP, f"answered HTTP {status}. {advice}", said)
+        return RequestError(Cause.DENIED, f"answered HTTP {status}. {advice}", said)
     if status == 429 and not said.startswith("Request too large"):  # for the rate limit, however long we wait
         return RequestError(Cause.THROTTLED, "is limiting the rate of requests.", said)
     if status in (502, 503, 504, 529):

@@ -21,7 +21,7 @@ HOPELESS_SECONDS = 120
 class Attempts:
     """One call's record."""
 
-    began: float
+    began: float = 0  # when the first failed
     failed: int = 0
     timeouts: int = 0
 
@@ -41,7 +41,7 @@ class Patience:
 
     def retry_in(self, error: RequestError, attempts: Attempts, now: float) -> float | None:
         """The seconds until the next attempt, or None to give up. A throttled call's wait is for the pace to set."""
-        if self.final or error.cause is Cause.REQUEST:
+        if self.final or error.cause is Cause.REQUEST or (error.cause is Cause.DENIED and self._answered):
             return None
         if self._trouble_since is None:
             self._trouble_since = now
@@ -53,6 +53,8 @@ class Patience:
         if error.cause is Cause.THROTTLED:
             return 0
 
+        if not attempts.failed:
+            attempts.began = now
         attempts.failed += 1
         attempts.timeouts += error.cause is Cause.TIMEOUT
         outage = self._answered and error.cause in (Cause.UNREACHABLE, Cause.UNAVAILABLE)
@@ -68,7 +70,7 @@ class Patience:
         return None
 
     def _hopeless(self, error: RequestError, trouble: float) -> RequestError | None:
-        if error.cause is Cause.SETUP:
+        if error.cause in (Cause.SETUP, Cause.DENIED):
             return error
         if (error.wait or 0) > LONGEST_WAIT:
             return RequestError(Cause.SETUP, f"asks for a wait of over {LONGEST_WAIT // 60} minutes. Try again later.")

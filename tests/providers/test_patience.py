@@ -52,3 +52,9 @@ def test_an_outage_that_lasts_ends_the_run(provider, monkeypatch):
 def test_a_wait_that_is_asked_for_is_kept(provider, monkeypatch):
     endpoint = Endpoint(monkeypatch, lambda now, chat: error(Cause.UNAVAILABLE, 30) if now < 30 else None)
     assert (run_job(provider, 1, 1)[0], endpoint.requests) == ([], 2)
+
+
+@pytest.mark.parametrize(("denied", "errored"), [("0", 10), ("5", 1)])
+def test_a_denial_stops_the_run_only_if_nothing_has_been_answered(provider, monkeypatch, denied, errored):
+    Endpoint(monkeypatch, lambda now, chat: error(Cause.DENIED) if chat.messages[0]["content"] == denied else None)
+    assert len(run_job(provider, 10, 1)[0]) == errored

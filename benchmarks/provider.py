@@ -1,0 +1,141 @@
+"""A near-free stand-in for an OpenAI-compatible chat endpoint, for timing eval runners.
+
+It listens on loopback only and needs nothing but the standard library.
+
+    python -m benchmarks.provider --port 8099 --latency 0.2 --rps 50 --fail 0.05
+
+POST /v1/chat/completions answers "The answer is N." for the last "A + B" in the request,
+else "OK". A model whose name holds "weak" is off by one whenever A is a multiple of 5.
+GET /stats gives the counters; GET /reset gives them and clears them.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import re
+import time
+from dataclasses import asdict, dataclass
+from typing import Any
+
+SUM = re.compile(r"(\d+) \+ (\d+)")
+LENGTH = re.compile(rb"content-length: *(\d+)", re.I)
+USAGE = {"prompt_tokens": 40, "completion_tokens": 8, "total_tokens": 48}
+
+
+@dataclass
+class Stats:
+    requests: int = 0
+    answered: int = 0
+    throttled: int = 0
+    failed: int = 0
+    in_flight: int = 0
+    peak_in_flight: int = 0
+    first_request_at: float = 0.0
+    last_answer_at: float = 0.0
+
+
+def response(status: int, body: object, kind: str = "application/json", extra: str = "") -> bytes:
+    data = (body if isinstance(body, str) else json.dumps(body)).encode()
+    head = f"HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\n{extra}content-length: {len(data)}\r\n\r\n"
+    return head.encode() + data
+
+
+def completion(request: dict[str, Any]) -> bytes:
+    model = request.get("model", "")
+    text = "OK"
+    if sums := SUM.findall(json.dumps(request.get("messages"))):
+        a, b = map(int, sums[-1])
+        text = f"The answer is {a + b + ('weak' in model and a % 5 == 0)}."
+    message = {"role": "assistant", "content": text}
+    base: dict[str, Any] = {"id": "chatcmpl-1", "created": int(time.time()), "model": model}
+    if not request.get("stream"):
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        return response(200, base | {"object": "chat.completion", "choices": [choice], "usage": USAGE})
+    base["object"] = "chat.completion.chunk"
+    chunks = [
+        base | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        base | {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]},
+        base | {"choices": [], "usage": USAGE},
+    ]
+    events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+    return response(200, events, "text/event-stream")
+
+
+class Provider:
+    def __init__(self, latency: float, rps: float, fail: float) -> None:
+        self.latency, self.rps, self.fail = latency, rps, fail
+        self.stats = Stats()
+        self.random = random.Random(0)
+        self.tokens, self.refilled = rps, time.monotonic()
+
+    def admit(self) -> bool:
+        """Token bucket that holds one second of requests."""
+        if not self.rps:
+            return True
+        now = time.monotonic()
+        self.tokens = min(self.rps, self.tokens + (now - self.refilled) * self.rps)
+        self.refilled = now
+        if self.tokens < 1:
+            return False
+        self.tokens -= 1
+        return True
+
+    async def chat(self, body: bytes) -> bytes:
+        stats = self.stats
+        stats.requests += 1
+        stats.first_request_at = stats.first_request_at or time.time()
+        if not self.admit():
+            stats.throttled += 1
+            error = {"message": "Rate limit reached", "type": "requests", "code": "rate_limit_exceeded"}
+            return response(429, {"error": error}, extra="retry-after: 1\r\n")
+        if self.fail and self.random.random() < self.fail:
+            stats.failed += 1
+            return response(500, {"error": {"message": "The server had an error", "type": "server_error"}})
+        stats.in_flight += 1
+        stats.peak_in_flight = max(stats.peak_in_flight, stats.in_flight)
+        if self.latency:
+            await asyncio.sleep(self.latency)
+        stats.in_flight -= 1
+        stats.answered += 1
+        stats.last_answer_at = time.time()
+        return completion(json.loads(body))
+
+    async def route(self, path: str, body: bytes) -> bytes:
+        if path.endswith("/chat/completions"):
+            return await self.chat(body)
+        if path.endswith("/models"):
+            models = [{"id": name, "object": "model"} for name in ("strong", "weak")]
+            return response(200, {"object": "list", "data": models})
+        if path not in ("/stats", "/reset"):
+            return response(404, {"error": {"message": f"No route {path}"}})
+        counters = asdict(self.stats)
+        if path == "/reset":
+            self.stats = Stats()
+        return response(200, counters)
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            while True:
+                head = await reader.readuntil(b"\r\n\r\n")
+                length = LENGTH.search(head)
+                body = await reader.readexactly(int(length[1])) if length else b""
+                writer.write(await self.route(head.split(b" ", 2)[1].decode().split("?")[0], body))
+        except (asyncio.IncompleteReadError, ConnectionError):
+            writer.close()
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--port", type=int, default=8099)
+    parser.add_argument("--latency", type=float, default=0, help="seconds before each answer")
+    parser.add_argument("--rps", type=float, default=0, help="answer 429 above this many requests a second")
+    parser.add_argument("--fail", type=float, default=0, help="share of requests answered 500")
+    args = parser.parse_args()
+    provider = Provider(args.latency, args.rps, args.fail)
+    server = await asyncio.start_server(provider.serve, "127.0.0.1", args.port, backlog=4096)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

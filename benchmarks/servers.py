@@ -1,0 +1,80 @@
+"""Throw-away servers on loopback: Evalsite, and the stand-in for a provider."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import httpx
+import psutil
+
+START_SECONDS = 180
+
+
+class Site(NamedTuple):
+    api: httpx.Client
+    process: psutil.Process
+
+    def call(self, method: str, path: str, **content: Any) -> Any:
+        reply = self.api.request(method, path, **content)
+        if reply.is_error:
+            sys.exit(f"{method} {path} answered {reply.status_code}: {reply.text[:500]}")
+        return reply.json()
+
+    def workers(self) -> list[psutil.Process]:
+        """The worker command's process, and all of django-q2's below it."""
+        [cluster] = [child for child in self.process.children() if "worker" in child.cmdline()]
+        return [cluster, *cluster.children(recursive=True)]
+
+
+@contextmanager
+def evalsite() -> Iterator[Site]:
+    """A server with its own data folder and database, and a client with an admin's key."""
+    with tempfile.TemporaryDirectory(prefix="evalsite-benchmark-") as folder:
+        Path(folder).chmod(0o711)  # under root, the database runs as another user
+        environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+        environment["EVALSITE_DATA_DIR"] = f"{folder}/data"
+        with _serving(["evalsite", "serve"], "/healthz", environment) as (url, process):
+            command = [sys.executable, "-m", "evalsite", "create-key", "--project", "Benchmark", "--role", "admin"]
+            key = subprocess.check_output(command, env=environment, text=True).strip()
+            headers = {"Authorization": f"Bearer {key}"}
+            with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=300, trust_env=False) as api:
+                yield Site(api, process)
+
+
+@contextmanager
+def provider(*options: str) -> Iterator[httpx.Client]:
+    with (
+        _serving(["benchmarks.provider", *options], "/stats", dict(os.environ)) as (url, _),
+        httpx.Client(base_url=url, trust_env=False) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def _serving(module: list[str], ready_path: str, environment: dict[str, str]) -> Iterator[tuple[str, psutil.Process]]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + START_SECONDS
+    command = [sys.executable, "-m", *module, "--port", str(port)]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        try:
+            while not _answers(url + ready_path):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    sys.exit(f"{module[0]} did not start.")
+                time.sleep(0.1)
+            yield url, psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def _answers(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(url, trust_env=False).is_success
+    return False

@@ -113,7 +113,7 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
     rows = Row.objects.only("values", "expected").in_bulk(row_ids)
     boxes: dict[tuple[int, object], list[Glimpse]] = defaultdict(list)
     size = Func("output", function="octet_length", output_field=IntegerField())
-    glimpse = [
+    glimpse: list[Any] = [
         "pk",
         "repetition",
         "status",

@@ -85,7 +85,7 @@ def preview(project: Project, data: Any) -> Preview:
     columns = resolve_columns(project, spec.columns, dataset, base)
     scorers = resolve_scorers(project, spec, dataset, base)
     rows = rows_to_run(dataset, spec.limit)
-    sample = list(Row.objects.current().filter(dataset=dataset).order_by("rank")[: min(rows, SAMPLE_ROWS)])
+    sample = list(dataset.rows[: min(rows, SAMPLE_ROWS)])
     for column in columns:
         for position, row in enumerate(sample):
             if missing := [key for key in column.reads if key not in row.values]:

@@ -32,7 +32,7 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
         label=spec.system_version_label or "Your system",
         model=spec.model,
         prompt_version=prompt_version(actor.project, spec.prompt, spec.version),
-        reads=[field["key"] for field in snapshot.fields if field["role"] == "input" and field["key"] != base],
+        reads=[key for key in snapshot.input_keys if key != base],
     )
     drafts = read_outputs(data.get("outputs"), column, scope(snapshot, rows))
     _add_implied_scorers(spec, _names(drafts, "scores"))

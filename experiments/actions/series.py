@@ -26,9 +26,7 @@ def pin_snapshot(series: Series, *, actor: Actor) -> Snapshot:
         raise ValidationError({"dataset": f"{dataset} is archived."})
     if series.dataset_version is None:
         return latest_snapshot(dataset, actor=actor)
-    if snapshot := dataset.snapshots.filter(number=series.dataset_version).first():
-        return snapshot
-    raise ValidationError({"dataset_version": f"{dataset} has no version {series.dataset_version}."})
+    return dataset.snapshot(series.dataset_version, "dataset_version")
 
 
 def add_experiment(

@@ -21,11 +21,12 @@ from providers.models import Provider
 class ExperimentQuerySet(models.QuerySet["Experiment"]):
     def whole(self) -> Self:
         """With all that a page or a reply says of an experiment, in a fixed number of queries."""
-        return self.select_related("project", "dataset", "snapshot", "latest__job").prefetch_related(
+        parts: list[Any] = [
             Prefetch("columns", Column.objects.select_related("provider", "prompt_version__prompt")),
             Prefetch("scorers", Scorer.objects.select_related("version__eval")),
             "latest__comparisons",
-        )
+        ]
+        return self.select_related("project", "dataset", "snapshot", "latest__job").prefetch_related(*parts)
 
 
 class Experiment(Authored):

@@ -46,7 +46,7 @@ class Run(Work[Task, Task], kind="experiment"):
         self.budget = Budget(revision.experiment.spending_cap, revision.spent)
         self.has_answers = revision.cells().filter(status=CellStatus.PENDING).exists()
         self.watch = None if self.has_answers else _watch(revision)  # scoring stored answers runs to its end
-        called = [column.provider_id for column in revision.columns]
+        called = [str(column.provider_id) for column in revision.columns if column.provider_id]
         judging = [provider for scorer in revision.scorers for provider in providers_of(scorer.graph)]
         self.caller = Caller(context, Provider.objects.filter(project=job.project_id, pk__in=[*called, *judging]))
 
@@ -155,7 +155,8 @@ def _watch(revision: Revision) -> Watch | None:
 def _take(reply: Reply, cell: Draft) -> None:
     extras = {"finish_reason": reply.finish_reason, "reasoning": reply.reasoning}
     said: list[Any] = [reply.text, reply.tool_calls, {name: value for name, value in extras.items() if value}]
-    (cell.output, cell.tool_calls, cell.extras), cell.repaired = storable(said)
+    said, cell.repaired = storable(said)
+    cell.output, cell.tool_calls, cell.extras = said
     cell.cost, cell.latency_ms = reply.cost, reply.latency_ms
     cell.input_tokens, cell.output_tokens = reply.input_tokens, reply.output_tokens
     if reply.input_tokens is not None and reply.output_tokens is not None:

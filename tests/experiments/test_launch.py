@@ -138,7 +138,7 @@ def test_a_run_reads_only_its_snapshot(editor, start_pump, mock):
         ({"repetitions": 0}, 400, "repetitions"),
         ({"concurrency": 10**30}, 400, "concurrency"),
         ({"spending_cap": 1}, 400, "spending_cap"),
-        ({"dataset_version": 9}, 400, "dataset_version"),
+        ({"dataset_version": 9}, 404, "dataset_version"),
     ],
 )
 def test_a_bad_spec_names_its_field(editor, spec, status, field):

@@ -14,7 +14,7 @@ CALM_SECONDS = 60  # with no refusal for this long, pacing ends
 MARGIN = 0.06
 EXTRA_PER_SECOND = 0.5  # so that a small rate can grow too
 SHORTEST_PAUSE, FIRST_PAUSE, LONGEST_PAUSE = 0.1, 0.5, 8.0
-TIMER_SLACK = 0.005
+TIMER_SLACK = 0.05  # a busy loop wakes late, and may make up this much
 
 
 class Pace:
@@ -64,7 +64,7 @@ class Pace:
             return self._next_at - now
         self._sent += 1
         if self.rate:
-            self._next_at = max(self._next_at, now - TIMER_SLACK) + 1 / self.rate
+            self._next_at = max(self._next_at, now - TIMER_SLACK * self._held_back) + 1 / self.rate
         return 0
 
     def _adjust(self, now: float) -> None:

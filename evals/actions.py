@@ -5,11 +5,10 @@ from django.db import transaction
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from evals.graph import Drawing
 from evals.mapping import default_source
 from evals.models import Eval, EvalVersion
 from evals.options import within
-from evals.scoring import resolve
+from evals.scoring import resolve, resolve_graph
 from history.audit import authorship, record
 from history.storable import storable
 
@@ -22,13 +21,8 @@ def save_eval(
     actor.require(Role.EDITOR)
     if (check is None) == (graph is None):
         raise ValidationError({"check": "Give either “check” or “graph”."})
-    with within("graph"):
-        step = None if graph is None else Drawing.read(graph).steps[0]
-    with within("graph.steps[0]" if step else "check"):
-        scoring = resolve(actor.project, step.options | {"check": step.kind} if step else check, None)
-    if step:
-        scoring.graph["steps"][0] |= step.model_dump(exclude={"kind", "options"}, exclude_none=True)
-
+    with within("check" if graph is None else "graph"):
+        scoring = resolve(actor.project, check, None) if graph is None else resolve_graph(actor.project, graph)
     saved = _locked(name, level, actor)
     version = EvalVersion.objects.create(
         eval=saved,

@@ -1,94 +1,96 @@
 """Runs an eval on one answer. It uses no database, and bad data gives a result, never an exception."""
 
-import asyncio
-from typing import Any, cast
+from collections.abc import Mapping
+from time import perf_counter
+from types import MappingProxyType
 
-from evals.checks.base import Ask, Grade, LocalCheck, MissingError, Values, alternatives, clip, is_blank
-from evals.checks.judge import Judge, read_verdict
-from evals.extraction import Extraction
-from evals.graph import Graph, check_of
-from evals.mapping import default_source, describe, getter
-from evals.results import Result, Subject, Verdict
+from evals.checks.base import FAIL, NO, PASS, YES, Ask, MissingError, clip
+from evals.graph import Graph, nodes_of
+from evals.performing import Performer, UnansweredError
+from evals.results import Known, Result, Subject, Verdict, Visit
+from evals.steps import Ending
 from history.storable import storable
-from prompts.templating import as_text
 from providers.chat import CallError
 
-LONG = 20_000  # characters, above which a check leaves the event loop
-KEPT_LENGTH = 500  # of the extracted answer
+NOTHING: Known = MappingProxyType({})
 
 
 class Program:
-    def __init__(self, graph: Graph, mapping: dict[str, str], threshold: float) -> None:
-        self._check = check = check_of(graph)
-        self._judged = isinstance(check, Judge)
-        self._threshold = threshold
-        sources = {name: mapping.get(name, default_source(name)) for name in check.inputs}
-        self._inputs = [
-            (name, source, getter(source), name in check.optional_inputs) for name, source in sources.items()
-        ]
+    def __init__(self, graph: Graph, mapping: Mapping[str, str], threshold: float) -> None:
+        nodes = nodes_of(graph)
+        self._start = nodes[0].id
+        self._endings = {node.id: node.step for node in nodes if isinstance(node.step, Ending)}
+        self._performers = {node.id: Performer(node, mapping, threshold) for node in nodes}
 
-    async def run(self, subject: Subject, ask: Ask) -> Result:
-        try:
-            values = self._read(subject)
-            if len(values.get("output", "")) > LONG:
-                result = await asyncio.to_thread(self._check_locally, values, subject)
-            else:
-                result = self._check_locally(values, subject)
-            if result is None:
-                result = await self._consult(cast(Judge, self._check), values, ask)
-        except MissingError as missing:
-            return Result(Verdict.SKIPPED, reason=f"skipped: missing {missing}")
-        except (ValueError, ArithmeticError, RecursionError) as error:
-            return Result(Verdict.ERRORED, reason=storable(clip(str(error), 300))[0])
-        if self._check.extract and values["output"]:
-            result.extracted = clip(values["output"], KEPT_LENGTH)
-        return result
+    async def run(
+        self, subject: Subject, ask: Ask | None, known: Known = NOTHING, *, start: str = "", until: str = ""
+    ) -> Result:
+        """With `ask` None, no provider is called. A step whose answer is `known` is not asked again.
 
-    def _read(self, subject: Subject) -> Values:
-        values: Values = {}
-        for name, source, get, optional in self._inputs:
-            value = get(subject)
-            # An empty answer or column is still something to check. An empty Expected is nothing to check against.
-            if not (is_blank(value) if name == "expected" else value is None):
-                values[name] = as_text(value) if name == "output" else value
-            elif not optional:
-                raise MissingError(describe(source))
-        return values
+        `start` and `until` are ids of steps, for testing a part. Stopping short of a verdict is undecided.
+        """
+        path: list[Visit] = []
+        at = start or self._start
+        while at not in self._endings:
+            performer, visit, began = self._performers[at], Visit(at), perf_counter()
+            try:
+                await performer.perform(visit, subject, path, ask, known)
+                result = None
+            except (MissingError, UnansweredError, CallError, ValueError, ArithmeticError, RecursionError) as error:
+                result = _stopped(error, performer)
+                visit.reason = result.reason
+            visit.ms = round((perf_counter() - began) * 100_000) / 100
+            path.append(visit)
+            if result or not performer.node.routes:
+                return _with_path(result or _own_verdict(visit, performer), path)
+            visit.to = performer.node.routes[visit.answer or ""]
+            if at == until:
+                return _with_path(Result(Verdict.UNDECIDED, reason="The test stopped at this step."), path)
+            at = visit.to
+        return self._end(at, path)
 
-    def _check_locally(self, values: Values, subject: Subject) -> Result | None:
-        """Extracts, in place, and grades. None leaves it to the judge."""
-        check = self._check
-        if check.extract_expected and "expected" in values:
-            values["expected"] = _take_expected(check.extract_expected, values["expected"])
-        if check.extract:
-            values["output"] = check.extract.take(values["output"])
-            if not values["output"]:
-                return Result(Verdict.FAILED, 0.0, f"Nothing to extract: no {clip(check.extract.sought)}")
-        return None if self._judged else self._result(cast(LocalCheck, check).grade(values, subject))
-
-    async def _consult(self, judge: Judge, values: Values, ask: Ask) -> Result:
-        try:
-            reply = await ask(judge.provider, judge.chat(values))
-        except CallError as error:
-            return Result(Verdict.ERRORED, reason=storable(f"The judge failed: {error}")[0])
-        try:
-            texts = reply.text, values["output"]
-            long = sum(map(len, texts)) > LONG
-            result = self._result(await asyncio.to_thread(read_verdict, *texts) if long else read_verdict(*texts))
-        except ValueError as error:
-            result = Result(Verdict.ERRORED, reason=str(error))
-        result.reason, result.raw = storable(result.reason)[0], storable(reply.text)[0]
-        result.cost = reply.cost
-        return result
-
-    def _result(self, grade: Grade) -> Result:
-        score, reason = grade
-        passed = score >= self._threshold - 1e-9  # 2.1 out of 3 is a hair under 0.7 in floats
-        return Result(Verdict.PASSED if passed else Verdict.FAILED, score, reason)
+    def _end(self, at: str, path: list[Visit]) -> Result:
+        ending, last = self._endings[at], path[-1] if path else Visit("")
+        reason = ending.reason or last.reason or (f"Answered “{last.answer}”" if path else "")
+        if ending.verdict == "skipped":
+            result = Result(Verdict.SKIPPED, reason=reason, intended=True)
+        else:
+            score = ending.score
+            if score is None and last.score is not None and last.answer == ending.verdict:
+                score = 1 - last.score if self._performers[last.step].node.step.lower_is_better else last.score
+            passed = ending.verdict == PASS
+            result = Result(
+                Verdict.PASSED if passed else Verdict.FAILED, float(passed) if score is None else score, reason
+            )
+        return _with_path(result, [*path, Visit(at, ending.verdict)])
 
 
-def _take_expected(extraction: Extraction, expected: Any) -> Any:
-    taken = [part for item in alternatives(expected) if (part := extraction.take(as_text(item)))]
-    if not taken:
-        raise MissingError(f"{clip(extraction.sought)} in Expected")
-    return taken if isinstance(expected, list) else taken[0]
+def _own_verdict(visit: Visit, performer: Performer) -> Result:
+    """Of a lone step."""
+    answer, score = visit.answer, visit.score
+    if answer not in (PASS, FAIL):
+        answer = PASS if answer == (NO if performer.node.step.lower_is_better else YES) else FAIL
+    if score is None:
+        score = float(visit.answer in (PASS, YES))
+    return Result(Verdict.PASSED if answer == PASS else Verdict.FAILED, score, visit.reason)
+
+
+def _stopped(error: Exception, performer: Performer) -> Result:
+    if isinstance(error, MissingError):
+        return Result(Verdict.SKIPPED, reason=f"skipped: missing {error}")
+    if isinstance(error, UnansweredError):
+        options = performer.node.step.answers if error.verdict is Verdict.WAITING else ()
+        return Result(error.verdict, reason=str(error), options=tuple(options))
+    if isinstance(error, CallError):
+        return Result(Verdict.ERRORED, reason=storable(f"The judge failed: {error}")[0], outage=error.outage)
+    return Result(Verdict.ERRORED, reason=storable(clip(str(error), 500))[0])
+
+
+def _with_path(result: Result, path: list[Visit]) -> Result:
+    result.path = path
+    if len(path) == 1:
+        result.extracted, result.raw, result.cost = path[0].extracted, path[0].raw, path[0].cost
+    else:
+        costs = [visit.cost for visit in path]
+        result.cost = None if None in costs else sum(filter(None, costs), 0.0)
+    return result

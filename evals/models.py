@@ -6,8 +6,10 @@ from django.urls import reverse
 from django.utils.functional import cached_property
 
 from accounts.models import Named, not_found
-from evals.checks import Check
-from evals.graph import check_of
+from evals import reach
+from evals.checks.base import Step
+from evals.graph import Node, nodes_of
+from evals.interpreter import Program
 from history.fields import OrderedJSONField
 from history.models import Version
 
@@ -44,9 +46,9 @@ class Eval(Named):
     @property
     def inapplicable(self) -> str:
         """Why it cannot score an experiment, if it cannot."""
-        if self.level == self.Level.SPAN:
-            return ""
-        return f"It scores a whole {self.level}, and an experiment's cell is one answer to one input."
+        version = self.version()
+        version.eval = self
+        return version.inapplicable
 
     def version(self, number: int | None = None) -> "EvalVersion":
         """By default the one in production, else the latest."""
@@ -71,5 +73,23 @@ class EvalVersion(Version):
         return f"{self.eval.name} v{self.number}"
 
     @cached_property
-    def step(self) -> Check:
-        return check_of(self.graph)
+    def nodes(self) -> list[Node]:
+        return nodes_of(self.graph)
+
+    @property
+    def step(self) -> Step:
+        """The first, and for a simple scorer the only one."""
+        return self.nodes[0].step
+
+    @property
+    def inapplicable(self) -> str:
+        if self.eval.level != Eval.Level.SPAN:
+            return f"It scores a whole {self.eval.level}, and an experiment's cell is one answer to one input."
+        if reach.reaches_person(self.graph):
+            return "It can ask a person, and an experiment does not wait for one."
+        if reach.TOOL_RESULTS in reach.sources_of(self.nodes, self.defaults["mapping"]):
+            return "It reads what tools returned, and a column runs no tools."
+        return ""
+
+    def program(self) -> Program:
+        return Program(self.graph, self.defaults["mapping"], self.defaults["threshold"])

@@ -9,8 +9,8 @@ from asgiref.sync import async_to_sync
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from evals.graph import providers_of
 from evals.interpreter import Program
+from evals.reach import providers_of
 from evals.results import Result, Subject
 from evals.scoring import resolve
 from providers.chat import CallError, Chat, Reply

@@ -1,13 +1,15 @@
 """From scorers' results to a cell's status and score, and to the compact form in which a cell keeps them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
-from evals.results import Result, Verdict
+from evals.results import Result, Verdict, Visit
 
 LETTERS = {Verdict.PASSED: "P", Verdict.FAILED: "F", Verdict.ERRORED: "E", Verdict.SKIPPED: "S"}
-VERDICTS = {letter: verdict for verdict, letter in LETTERS.items()}
+ABSTAINED = "A"  # an eval that ended in Skipped on purpose: it leaves the cell to the other scorers
+VERDICTS = {letter: verdict for verdict, letter in LETTERS.items()} | {ABSTAINED: Verdict.SKIPPED}
 NOT_YET = "?"
 
 
@@ -21,7 +23,7 @@ class CellStatus(StrEnum):
 
 def status_of(verdicts: str, required: Sequence[bool]) -> CellStatus:
     """An answer passes when every required scorer passes it."""
-    deciding = {letter for letter, counts in zip(verdicts, required, strict=True) if counts}
+    deciding = {letter for letter, counts in zip(verdicts, required, strict=True) if counts} - {ABSTAINED}
     if "F" in deciding:
         return CellStatus.FAILED
     return CellStatus.PASSED if deciding == {"P"} else CellStatus.UNSCORED
@@ -35,7 +37,7 @@ def mean_score(scores: Sequence[float | None]) -> float | None:
 def pack(results: Sequence[Result]) -> tuple[str, list[float | None], list[dict[str, Any]]]:
     """Verdicts, scores and notes apart, so that a comparison can read the first two alone."""
     return (
-        "".join(LETTERS[result.verdict] for result in results),
+        "".join(ABSTAINED if result.intended else LETTERS[result.verdict] for result in results),
         [result.score for result in results],
         [_note(result) for result in results],
     )
@@ -43,9 +45,14 @@ def pack(results: Sequence[Result]) -> tuple[str, list[float | None], list[dict[
 
 def unpack(verdicts: str, scores: Sequence[float | None], notes: Sequence[dict[str, Any]]) -> list[Result | None]:
     return [
-        None if letter == NOT_YET else Result(VERDICTS[letter], score, **note)
+        None if letter == NOT_YET else _result(letter, score, note)
         for letter, score, note in zip(verdicts, scores, notes, strict=True)
     ]
+
+
+def _result(letter: str, score: float | None, note: dict[str, Any]) -> Result:
+    whole = note | {"path": [Visit(**visit) for visit in note.get("path", ())], "intended": letter == ABSTAINED}
+    return Result(VERDICTS[letter], score, **whole)
 
 
 def _note(result: Result) -> dict[str, Any]:
@@ -56,4 +63,6 @@ def _note(result: Result) -> dict[str, Any]:
         note["raw"] = result.raw
     if result.cost != 0:
         note["cost"] = result.cost
+    if len(result.path) > 1:
+        note["path"] = [replace(visit, key="").dump() for visit in result.path]
     return note

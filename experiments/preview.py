@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from datasets.models import Dataset, Row, Table
-from evals.scoring import providers_of
+from evals.reach import judges_of
 from experiments.models import Column, Scorer
 from experiments.naming import experiment_name
 from experiments.requests import chat_for
@@ -50,9 +50,10 @@ class Forecast:
     def add_scoring(self, column: Column, scorers: Sequence[Scorer], count: int, input_tokens: float) -> None:
         shown = JUDGE_PROMPT_TOKENS + input_tokens + _answer_tokens(column)
         for scorer in scorers:
-            for provider in Provider.objects.filter(pk__in=providers_of(scorer.graph)):
-                self.judge_calls += count
-                self._price(provider, scorer.judge, count, shown, JUDGE_ANSWER_TOKENS)
+            for judge in judges_of(scorer.graph):  # at most: a route may go round one
+                for provider in Provider.objects.filter(pk=judge.provider):
+                    self.judge_calls += count
+                    self._price(provider, judge.model, count, shown, JUDGE_ANSWER_TOKENS)
 
     def require_prices(self) -> None:
         if self.unpriced:

@@ -50,7 +50,8 @@ class Caller:
             except RequestError as error:
                 delay = patience.retry_in(error, attempts, clock())
                 if delay is None:
-                    raise CallError(link.explain(patience.final or error)) from None
+                    outage = error.cause is not Cause.REQUEST
+                    raise CallError(link.explain(patience.final or error), outage=outage) from None
                 if error.cause is Cause.THROTTLED:
                     delay = self._context.commons.service(Paces)[provider_id].refused(error.wait)
                 stumble = attempts.failed == 1 and not error.wait  # over too soon to be worth a notice
@@ -60,7 +61,7 @@ class Caller:
                 if reply:
                     patience.answered(clock())
                     return reply
-        raise CallError(link.explain(patience.final))
+        raise CallError(link.explain(patience.final), outage=True)
 
     async def _attempt(self, provider_id: str, chat: Chat, patience: Patience) -> Reply | None:
         """None if the job gave up on the model while this call waited for its turn."""

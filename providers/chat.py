@@ -41,3 +41,7 @@ class Reply:
 
 class CallError(Exception):
     """A call failed for good. The message is for the user, and never holds the key."""
+
+    def __init__(self, message: str, *, outage: bool = False) -> None:
+        super().__init__(message)
+        self.outage = outage  # the request is not at fault, so it may succeed another time

@@ -1,33 +1,49 @@
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable
-from typing import Any, ClassVar
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, Field
 
 from evals.extraction import Extraction
 from evals.options import Options
 from evals.results import Subject
+from prompts.templating import as_text
 from providers.chat import Chat, Reply
 
 Ask = Callable[[str, Chat], Awaitable[Reply]]
 Values = dict[str, Any]  # a check's inputs by name, after mapping and extraction; "output" is always text
 Grade = tuple[float, str]  # a score from 0 to 1, and its reason
 
+PASS_FAIL = PASS, FAIL = "pass", "fail"
+YES_NO = YES, NO = "yes", "no"
+DEFAULT_THRESHOLD = 0.7
+
+
+def _distinct(choices: list[str]) -> list[str]:
+    choices = [choice.strip() for choice in choices]
+    if len(choices) == 1 or len({choice.casefold() for choice in choices if choice}) < len(choices):
+        raise ValueError("Give two or more choices, all different.")
+    return choices
+
+
+Choices = Annotated[list[Annotated[str, Field(max_length=60)]], Field(max_length=12), AfterValidator(_distinct)]
+
 
 class MissingError(Exception):
     """The check lacks what it needs, through no fault of the answer. The message names what."""
 
 
-class Check(Options):
+class Step(Options):
+    """What one step of an eval does."""
+
     kind: ClassVar[str]
     label: ClassVar[str]
     summary: ClassVar[str]
-    graded: ClassVar[bool] = False  # whether it gives scores between 0 and 1, so that the threshold matters
-
-    extract: Extraction | None = None
-    extract_expected: Extraction | None = None
+    lower_is_better: ClassVar[bool] = False
 
     @property
     def title(self) -> str:
-        """What a scorer is called unless it is given a name."""
+        """What it is called unless it is given a name."""
         return self.label
 
     @property
@@ -38,6 +54,32 @@ class Check(Options):
     @property
     def optional_inputs(self) -> list[str]:
         return []
+
+    @property
+    def facts(self) -> list[str]:
+        """Which of `evals.mapping.FACTS` it reads."""
+        return []
+
+    @property
+    def answers(self) -> Sequence[str]:
+        """All that it can say. Each needs a route."""
+        return PASS_FAIL
+
+    @property
+    def graded(self) -> bool:
+        """Whether it gives scores between 0 and 1, so that the threshold matters."""
+        return False
+
+    @property
+    def usual_threshold(self) -> float:
+        return 0.3 if self.lower_is_better else DEFAULT_THRESHOLD
+
+
+class Check(Step):
+    """A step that can be a scorer by itself."""
+
+    extract: Extraction | None = None
+    extract_expected: Extraction | None = None
 
 
 class LocalCheck(Check):
@@ -50,6 +92,14 @@ class LocalCheck(Check):
 def alternatives(expected: Any) -> list[Any]:
     """Where Expected is a list, any of its items may match. A blank one would match anything, so it is left out."""
     return [item for item in expected if not is_blank(item)] if isinstance(expected, list) else [expected]
+
+
+def chosen(said: Any, choices: Sequence[str]) -> str:
+    """The choice that was meant, whatever its letter case, or ValueError."""
+    for choice in choices:
+        if isinstance(said, str) and said.strip().rstrip(".").casefold() == choice.rstrip(".").casefold():
+            return choice
+    raise ValueError(f"The answer {quote(as_text(said))} is not one of: {', '.join(choices)}.")
 
 
 def is_blank(value: Any) -> bool:

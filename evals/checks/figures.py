@@ -51,7 +51,6 @@ class Reported(FigureCheck):
     kind = "reported"
     label = "Reported score"
     summary = "A score that your own code sent with the output."
-    graded = True
 
     score: str = Field(title="Name of the score", min_length=1, max_length=120)
     out_of: float = Field(1.0, title="Out of", description="The best score that it can have.", gt=0)
@@ -59,6 +58,10 @@ class Reported(FigureCheck):
     @property
     def title(self) -> str:
         return self.score
+
+    @property
+    def graded(self) -> bool:
+        return True
 
     def grade(self, values: Values, subject: Subject) -> Grade:
         value = subject.scores.get(self.score)

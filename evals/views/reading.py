@@ -47,7 +47,10 @@ def _facts(version: EvalVersion, catalogue: Catalogue) -> list[tuple[str, str]]:
         for name, info in options_of(type(check)).items()
         if (value := values[name]) not in (None, "", {})
     ]
-    for part, extraction in [("the answer", check.extract), ("Expected", check.extract_expected)]:
+    for part, extraction in [
+        ("the answer", getattr(check, "extract", None)),
+        ("Expected", getattr(check, "extract_expected", None)),
+    ]:
         if extraction:
             facts.append((f"Part of {part} used", f"The last {extraction.sought}"))
     facts += [(f"Reads “{name}” from", describe(source)) for name, source in defaults["mapping"].items()]

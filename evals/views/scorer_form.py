@@ -10,16 +10,21 @@ from pydantic.fields import FieldInfo
 
 from evals.checks import CHECKS, Check
 from evals.mapping import FIELD, PARTS, default_source
-from evals.scoring import DEFAULT_THRESHOLD, EXTRACTIONS, resolve
+from evals.reach import inputs_of
+from evals.scoring import EXTRACTIONS, resolve
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, ObjectField, Part, TextField, put, refusals
 
 WAYS = [("after", "What follows the last…"), ("regex", "The last match of…")]
-LONG_OPTIONS, RARE_OPTIONS = ["rubric"], ["params"]
+LONG_OPTIONS, RARE_OPTIONS = ["rubric", "code"], ["params"]
 
 
 def options_of(check: type[Check]) -> dict[str, FieldInfo]:
-    return {info.alias or name: info for name, info in check.model_fields.items() if name not in EXTRACTIONS}
+    return {
+        info.alias or name: info
+        for name, info in check.model_fields.items()
+        if name not in (*EXTRACTIONS, "answer", "choices")
+    }
 
 
 class ScorerForm(Part):
@@ -31,12 +36,13 @@ class ScorerForm(Part):
         self.add("kind", forms.CharField, "Kind", widget=forms.HiddenInput)
         self.saved = catalogue.evals.get(self.typed("kind"))
         self.options: dict[str, FieldInfo] = {}
-        defaults: dict[str, Any] = {"threshold": DEFAULT_THRESHOLD, "mapping": {}}
+        defaults: dict[str, Any] = {"mapping": {}}
         if self.saved:
             numbers = [(str(number), f"v{number}") for number in range(self.saved.latest.number, 0, -1)]
             self.add_choice("version", "Version", numbers, str(self.saved.version().number))
             version = self.saved.version(int(self.typed("version")))
             self.check, defaults = version.step, version.defaults
+            self.inputs, self.lone = inputs_of(version.nodes), len(version.nodes) == 1
         else:
             kind = CHECKS.get(self.typed("kind"), CHECKS["exact_match"])
             self.options = options_of(kind)
@@ -47,8 +53,10 @@ class ScorerForm(Part):
                 name: self.typed(name) for name in self.options if isinstance(self.fields[name], TextField)
             }
             self.check = kind.model_construct(None, **texts)
-        self._add_use(defaults["threshold"])
-        self.sources = {name: f"source{crc32(name.encode())}" for name in self.check.inputs if columns is not None}
+            self.inputs, self.lone = self.check.inputs, True
+        self.graded = self.lone and self.check.graded
+        self._add_use(defaults.get("threshold", self.check.usual_threshold))
+        self.sources = {name: f"source{crc32(name.encode())}" for name in self.inputs if columns is not None}
         self.usual_sources = {name: defaults["mapping"].get(name, default_source(name)) for name in self.sources}
         self._add_sources()
 
@@ -60,7 +68,7 @@ class ScorerForm(Part):
             values["required"] = catalogue.evals[spec["eval"]].version().defaults["required"]
         else:
             options = options_of(CHECKS[spec["check"]]).items()
-            values |= {name: info.default for name, info in options if info.annotation is bool}
+            values |= {name: info.default for name, info in options if info.annotation is bool or name in LONG_OPTIONS}
         for name, value in spec.items():
             if name in EXTRACTIONS:
                 [(values[f"{name}_way"], values[name])] = value.items()
@@ -102,7 +110,7 @@ class ScorerForm(Part):
     def main_fields(self) -> list[forms.BoundField]:
         options = [name for name in self.options if name not in RARE_OPTIONS]
         unusual = [field for name, field in self.sources.items() if self.saved or name not in PARTS]
-        return self.shown(["version", *options, *["threshold"] * self.check.graded, *unusual])
+        return self.shown(["version", *options, *["threshold"] * self.graded, *unusual])
 
     @property
     def further_fields(self) -> list[forms.BoundField]:
@@ -135,12 +143,13 @@ class ScorerForm(Part):
     def _add_use(self, threshold: float) -> None:
         whole = "As saved" if self.saved else "All of it"
         for name, part in zip(EXTRACTIONS, ["the answer", "Expected"], strict=True):
-            if self.typed(f"{name}_way") or ("output" if name == "extract" else "expected") in self.check.inputs:
+            reads_it = ("output" if name == "extract" else "expected") in self.inputs
+            if self.typed(f"{name}_way") or (reads_it and self.lone and isinstance(self.check, Check)):
                 self.add(f"{name}_way", forms.ChoiceField, f"Part of {part} to use", choices=[("", whole), *WAYS])
             if way := self.typed(f"{name}_way"):
                 label, hint = ("Marker", "Answer:") if way == "after" else ("Pattern", r"\d+")
                 self.add(name, TextField, f"{label} in {part}", hint, required=True)
-        hidden = None if self.check.graded else forms.HiddenInput
+        hidden = None if self.graded else forms.HiddenInput
         self.add("threshold", forms.FloatField, "Passes from a score of", f"{threshold:g}", widget=hidden)
         if self.columns is not None:
             self.add("name", forms.CharField, "Name in the results", self.heading)

@@ -69,9 +69,12 @@ class Scenarios:
         deciding = verdicts[:, np.array(required, dtype=bool)]
         overruled = cells["overruled"] != b" "
         failed = np.where(overruled, cells["overruled"] == b"f", (deciding == b"F").any(axis=1))
-        passed = np.where(overruled, cells["overruled"] == b"p", (deciding == b"P").all(axis=1)) & any(required)
+        abstained = deciding == b"A"
+        silent = abstained.all(axis=1)  # as it is where no scorer is required
+        all_pass = ((deciding == b"P") | abstained).all(axis=1) & ~silent
+        passed = np.where(overruled, cells["overruled"] == b"p", all_pass) & any(required)
         failed &= any(required)
-        skipped = (deciding == b"S").any(axis=1) | (not any(required))  # no rerun would score it
+        skipped = (deciding == b"S").any(axis=1) | silent  # no rerun would score it
         present = total(np.ones(len(cells)))
         early = cells["repetition"] < even
         return cls(

@@ -5,8 +5,8 @@ from typing import Any
 
 from datasets.models import Row
 from evals.interpreter import Program
+from evals.reach import providers_of
 from evals.results import Result, Subject, Verdict
-from evals.scoring import providers_of
 from experiments.comparison.stopping import Watch
 from experiments.grading import CellStatus, mean_score, pack, status_of, unpack
 from experiments.models import Column, Revision

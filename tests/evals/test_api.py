@@ -1,6 +1,8 @@
 import pytest
 
 from evals.models import Eval
+from providers.models import Provider
+from tests.evals.support import triage
 from tests.support.team import last_audit
 
 URL = "/api/v1/evals"
@@ -75,3 +77,10 @@ def test_the_list_takes_a_fixed_number_of_queries(editor, django_assert_num_quer
 def test_a_scorer_can_be_tried(editor):
     body = {"scorer": {"check": "number"}, "output": "17", "expected": 18}
     assert editor.api.post("/api/v1/scorers/try", body, format="json").json()["reason"] == "Expected 18, got 17"
+
+
+def test_a_graph_is_saved_and_says_why_it_cannot_score_an_experiment(editor):
+    Provider.objects.create(project=editor.actor.project, name="local", kind="openai", base_url="http://127.0.0.1:1/v1")
+    first = post(editor, {"name": "triage", "graph": triage()}).json()
+    assert post(editor, {"name": "copy", "graph": first["graph"]}).json()["fingerprint"] == first["fingerprint"]
+    assert "ask a person" in Eval.objects.get(name="triage").inapplicable

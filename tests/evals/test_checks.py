@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from evals.checks.text import Regex
 from evals.graph import read_check
-from evals.interpreter import LONG
+from evals.performing import LONG
 from evals.results import Subject, Verdict
 from tests.evals.support import program, run
 
-PASSED, FAILED, ERRORED, SKIPPED = Verdict
+PASSED, FAILED, ERRORED, SKIPPED, *_ = Verdict
 PERSON = {"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}
 
 

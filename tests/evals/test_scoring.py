@@ -2,7 +2,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from evals.actions import save_eval, set_production
-from evals.scoring import providers_of, resolve, spec_of
+from evals.reach import providers_of
+from evals.scoring import resolve, spec_of
 
 JUDGE = {"check": "judge", "provider": "local", "model": "strong"}
 
@@ -51,9 +52,7 @@ def test_the_fingerprint_follows_behaviour_alone(project, editor):
         return resolve(project, spec, ["notes"]).fingerprint
 
     plain = {"check": "number"}
-    save_eval(
-        "sum", graph={"steps": [{"id": "a", "kind": "number", "name": "Sum", "position": [3, 4]}]}, actor=editor.actor
-    )
+    save_eval("sum", graph={"steps": [{"id": "a", "kind": "number", "name": "Sum"}]}, actor=editor.actor)
     alike = [{"eval": "sum"}, plain | {"name": "Mine", "required": False, "tolerance": 0, "threshold": 0.7}]
     assert {fingerprint(spec) for spec in alike} == {fingerprint(plain)}
     changes = [{}, {"tolerance": 1}, {"threshold": 1}, {"mapping": {"expected": "field:notes"}}]

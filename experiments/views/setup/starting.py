@@ -10,7 +10,6 @@ from django.shortcuts import get_object_or_404
 from datasets.models import Dataset, Row
 from evals.checks.base import is_blank
 from evals.checks.figures import Reported
-from evals.graph import check_of
 from evals.scoring import spec_of
 from experiments.changes import editable_spec
 from experiments.models import Column, Experiment
@@ -111,4 +110,4 @@ def _usual_model(shelf: Shelf) -> dict[str, Any]:
 def _reusable_scorers(experiment: Experiment) -> list[dict[str, Any]]:
     """A model reports no scores of its own."""
     scorers = experiment.current.scorers
-    return [spec_of(scorer) for scorer in scorers if check_of(scorer.graph).kind != Reported.kind]
+    return [spec_of(scorer) for scorer in scorers if scorer.graph["steps"][0]["kind"] != Reported.kind]

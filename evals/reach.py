@@ -1,0 +1,53 @@
+"""What a stored graph can call on and read. Every step of one can be reached, so no route need be followed."""
+
+from collections.abc import Mapping, Sequence
+
+from evals.checks.judge import Judge
+from evals.graph import Graph, Node, nodes_of
+from evals.mapping import FIELD
+from evals.steps import KINDS, Review
+
+TOOL_RESULTS = FIELD + "tool_results"
+
+
+def judges_of(graph: Graph) -> list[Judge]:
+    return [node.step for node in nodes_of(graph) if isinstance(node.step, Judge)]
+
+
+def providers_of(graph: Graph) -> list[str]:
+    """The ids of the providers that it calls."""
+    return list(dict.fromkeys(judge.provider for judge in judges_of(graph)))
+
+
+def reaches_judge(graph: Graph) -> bool:
+    return any(issubclass(KINDS[step["kind"]], Judge) for step in graph["steps"])
+
+
+def reaches_person(graph: Graph) -> bool:
+    return any(step["kind"] == Review.kind for step in graph["steps"])
+
+
+def reads_tool_calls(graph: Graph, mapping: Mapping[str, str]) -> bool:
+    return "tool_calls" in sources_of(nodes_of(graph), mapping)
+
+
+def changed_judges(old: Graph, new: Graph) -> list[Node]:
+    """The judge steps of `new` that ask something that no step of `old` asks. A new threshold asks nothing new."""
+    asked = {(node.fingerprint, *sorted(node.mapping.items())) for node in nodes_of(old)}
+    judges = [node for node in nodes_of(new) if isinstance(node.step, Judge)]
+    return [node for node in judges if (node.fingerprint, *sorted(node.mapping.items())) not in asked]
+
+
+def lower_is_better(graph: Graph) -> bool:
+    """Of the eval's score. A Verdict step turns a score the usual way round, so only a lone step's can be so."""
+    first, *others = graph["steps"]
+    return not others and KINDS[first["kind"]].lower_is_better
+
+
+def inputs_of(nodes: Sequence[Node]) -> list[str]:
+    """Those that a scorer's mapping may point elsewhere."""
+    return list(dict.fromkeys(name for node in nodes for name in node.step.inputs if name not in node.mapping))
+
+
+def sources_of(nodes: Sequence[Node], mapping: Mapping[str, str]) -> list[str]:
+    return list(dict.fromkeys(source for node in nodes for source in node.sources(mapping).values()))

@@ -13,7 +13,6 @@ from jobs.kinds import Key, Work
 from jobs.models import Job
 from providers.caller import Caller
 from providers.chat import CallError
-from providers.models import Provider
 
 ANSWER_LENGTH = 100_000  # an answer beyond this is not judged, since judging its start would be unfair
 
@@ -35,7 +34,7 @@ class JudgePairs(Work[Pair, Preference], kind="pairwise"):
         self.baseline = Side(comparison.baseline_column, comparison.baseline_revision)
         self.candidate = Side(comparison.column, comparison.revision)
         self.lines = comparison.lines
-        self.caller = Caller(context, Provider.objects.filter(pk=self.judging.provider_id))
+        self.caller = Caller(context, filter(None, [self.judging.provider]))
 
     def load(self, keys: list[Key]) -> list[Pair]:
         rows = paired_rows(self.baseline, self.candidate, self.lines[[line for (line,) in keys]], ANSWER_LENGTH + 1)

@@ -82,8 +82,17 @@ class Pairing:
         return old, new
 
     @cached_property
+    def crossings(self) -> Floats:
+        return _move(self.old.pass_rate, self.new.pass_rate) * self.paired
+
+    @cached_property
+    def moves(self) -> Floats:
+        """Crossing between pass and fail outweighs any move in score."""
+        return np.where(self.crossings != 0, self.crossings, _move(*self.scores))
+
+    @cached_property
     def lines(self) -> Array:
-        """A line for each scenario of either side, by class and then by position."""
+        """A line for each scenario of either side, by class. Within one, those that moved most come first."""
         at_old, at_new = self.alignment.positions
         removed = np.delete(np.arange(len(self.alignment.baseline)), at_old)
         count = len(self.alignment.candidate)
@@ -106,7 +115,9 @@ class Pairing:
         lines["before"][at_new[self.paired]] = self.old.pass_rate[self.paired]
         lines["after"][at_new[self.paired]] = self.new.pass_rate[self.paired]
         lines["even"][at_new] = np.nan_to_num(self.new.even_pass_rate - self.old.even_pass_rate)
-        return lines[np.argsort(lines["outcome"], kind="stable")]
+        distance = np.zeros(len(lines))
+        distance[at_new] = np.abs(self.moves).round(6) + (self.crossings != 0)
+        return lines[np.lexsort((-distance, lines["outcome"]))]
 
     def summary(self, scorers: list[str], *, expected_edited: int, anytime_valid: bool) -> Summary:
         old, new = self.old, self.new
@@ -144,10 +155,8 @@ class Pairing:
         )
 
     def _outcomes(self) -> Array:
-        crossed, moved = _move(self.old.pass_rate, self.new.pass_rate), _move(*self.scores)
-        move = np.where(crossed != 0, crossed, moved)
         return np.select(
-            [~self.paired, move < 0, move > 0],
+            [~self.paired, self.moves < 0, self.moves > 0],
             [Outcome.NOT_COMPARABLE.code, Outcome.REGRESSED.code, Outcome.IMPROVED.code],
             Outcome.UNCHANGED.code,
         )

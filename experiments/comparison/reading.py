@@ -55,10 +55,13 @@ class Reading:
 
     @property
     def mark(self) -> Mark:
-        """A grade that errors could overturn is not shown as one."""
+        """A grade that errors could overturn is not shown as one, and one that may be noise has no colour."""
         if self.summary.grade is None:
             return Mark("No verdict", "", "circle-slash")
-        return Mark("Incomplete", "warn", "circle-dashed") if self.summary.incomplete else MARKS[self.summary.grade]
+        if self.summary.incomplete:
+            return Mark("Incomplete", "warn", "circle-dashed")
+        mark = MARKS[self.summary.grade]
+        return mark._replace(tone="") if self.in_doubt else mark
 
     @property
     def grounds(self) -> str:

@@ -20,14 +20,14 @@ from prompts.templating import as_text
 
 PREVIEW_LENGTH = 300
 FLAGS = ("cost_up", "any_fail", "flaky")
-FILTERS = {
+FILTERS: dict[str, str] = {
     "": "All",
     Outcome.REGRESSED: "Regressions",
     Outcome.IMPROVED: "Improvements",
     "cost_up": "Cost up",
     "any_fail": "Any fail",
     "flaky": "Flaky",
-    **{outcome: outcome.label.capitalize() for outcome in list(Outcome)[2:]},
+    **{outcome.value: outcome.label.capitalize() for outcome in list(Outcome)[2:]},
 }
 
 
@@ -49,8 +49,9 @@ class Answers:
     @property
     def telling(self) -> Cell | None:
         """The repetition that best shows why the row is in its class."""
-        status = CellStatus.FAILED if self.lost else CellStatus.PASSED
-        return max(self.cells, key=lambda cell: cell.status == status, default=None)
+        answered = [cell for cell in self.cells if not cell.error] or self.cells
+        pick = min if self.lost else max
+        return pick(answered, key=lambda cell: (cell.status != CellStatus.FAILED, cell.score or 0), default=None)
 
     @property
     def text(self) -> str | None:
@@ -70,9 +71,9 @@ class Answers:
 
     @property
     def reason(self) -> str:
-        """Why that one did not pass."""
+        """That of the first scorer that did not pass it."""
         cell = self.telling
-        notes = zip(cell.verdicts, cell.notes, strict=False) if cell and cell.status != CellStatus.PASSED else ()
+        notes = zip(cell.verdicts, cell.notes, strict=False) if cell else ()
         return next((str(note.get("reason", ""))[:PREVIEW_LENGTH] for letter, note in notes if letter != "P"), "")
 
     @property
@@ -129,7 +130,9 @@ def paired_rows(baseline: Side, candidate: Side, lines: Array, length: int = PRE
             PairedRow(
                 row.scenario,
                 outcome,
-                **{name: bool(line[name]) for name in ("flaky", "cost_up", "edited")},
+                flaky=bool(line["flaky"]),
+                cost_up=bool(line["cost_up"]),
+                edited=bool(line["edited"]),
                 inputs=given_to(side.column, side.experiment.snapshot, row.values),
                 expected=side.revision.expected(row.values, row.expected),
                 baseline=Answers(baseline, before, old[before], outcome == Outcome.IMPROVED),

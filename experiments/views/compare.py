@@ -30,10 +30,12 @@ OUTPUT_LENGTH = 20_000  # of an opened row's answers
 
 def verdict_context(revision: Revision) -> dict[str, Any]:
     """For experiments/comparison/verdict.html."""
-    own = {column.pk: Side(column, revision) for column in revision.columns}
+    own: dict[UUID | None, Side] = {column.pk: Side(column, revision) for column in revision.columns}
     runs, columns = (verdicts_of(revision, against) for against in Against)
     baseline = runs and runs[0].baseline_revision
-    theirs = {column.pk: Side(column, baseline) for column in baseline.columns} if baseline else {}
+    theirs: dict[UUID | None, Side] = (
+        {column.pk: Side(column, baseline) for column in baseline.columns} if baseline else {}
+    )
     return {
         name: Shown.together(*((one, sides.get(one.baseline_column_id), own[one.column_id]) for one in comparisons))
         for name, comparisons, sides in (("against_run", runs, theirs), ("against_column", columns, own))
@@ -92,7 +94,7 @@ def compare_page(request: MemberRequest) -> HttpResponse:
         "filters": [(name, FILTERS[name], counts[name]) for n, name in enumerate(FILTERS) if n < 5 or counts[name]],
         "show": show,
         "window": window,
-        "rows": paired_rows(*context["sides"].values(), lines[picked[window.slice]]),
+        "rows": paired_rows(context["sides"]["baseline"], shown.candidate, lines[picked[window.slice]]),
     }
     return render(request, "experiments/comparison/rows.html", context)
 

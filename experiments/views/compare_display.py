@@ -15,9 +15,10 @@ from experiments.comparison.drawing import Gap, shares
 from experiments.comparison.pairing import LINE
 from experiments.comparison.reading import TONES, points
 from experiments.comparison.rows import PairedRow, paired_rows
+from experiments.comparison.setups import matching
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import SCORE_MOVE, Measure, Outcome, Summary
-from experiments.models import Comparison
+from experiments.models import Column, Comparison, Experiment, Revision
 
 FIRST_REGRESSIONS = 3
 
@@ -63,7 +64,7 @@ class Shown:
 
     @property
     def query(self) -> str | None:
-        return self.baseline and query_for(self.baseline, self.candidate)
+        return query_for(self.baseline, self.candidate) if self.baseline else None
 
     @property
     def shares(self) -> list[tuple[Outcome, int, str, str]]:
@@ -74,9 +75,22 @@ class Shown:
         old, new = self.baseline and self.baseline.experiment, self.candidate.experiment
         return bool(old and old != new and old.dataset_id == new.dataset_id)
 
+    @cached_property
+    def fresher(self) -> str | None:
+        """The query of the same pair as it stands now, if either side has since been rerun or rescored."""
+        if not self.baseline:
+            return None
+        old, new = self.baseline.experiment, self.candidate.experiment
+        if self.summary.expected_edited or self.summary.unshared_scorers:
+            copies = Experiment.objects.filter(copy_of=old, snapshot=new.snapshot_id)
+            old = copies.order_by("number").last() or old
+        if (old.latest_id, new.latest_id) == (self.baseline.revision.pk, self.candidate.revision.pk):
+            return None
+        return query_for(_now(self.baseline.column, old.current), _now(self.candidate.column, new.current))
+
     @property
     def standard_error(self) -> str | None:
-        se = self.summary.difference and self.summary.difference.se
+        se = self.summary.difference.se if self.summary.difference else None
         return None if se is None else f"{se * 100:.3f}"
 
     @cached_property
@@ -100,6 +114,10 @@ class Shown:
     @property
     def scorers(self) -> list[tuple[str, Figure, Figure]]:
         return [(one.name, _rate("", one.pass_rate), _score("", one.score)) for one in self.summary.scorers]
+
+
+def _now(column: Column, revision: Revision) -> Side:
+    return Side(column if column in revision.columns else matching(column, revision.columns), revision)
 
 
 def _rate(label: str, measure: Measure) -> Figure:

@@ -36,7 +36,13 @@ def ranking_page(request: MemberRequest, pk: UUID) -> HttpResponse:
         "problems": problems,
         "weights": [(metric, f"{standings.weights[metric.key]:g}") for metric in standings.metrics],
         "table": [
-            (place, [(FORMATS.get(one.key, tags.score)(mean), scaled) for one, mean, scaled in place.values])
+            (
+                place,
+                [
+                    (FORMATS.get(one.key, tags.score)(mean), scaled if one.less_is_better else None)
+                    for one, mean, scaled in place.values
+                ],
+            )
             for place in standings.places
         ],
         "chart": _chart(standings.places),

@@ -33,7 +33,9 @@ class Serving:
         """How many more units to lease, so that the next ones are at hand without a trip to the database."""
         if time.monotonic() < self.dry_until:
             return 0
-        wanted = 2 * self.job.concurrency + 2 * just_finished - len(self.tasks)
+        # Work that is held up is not stocked: at the end, one pump would still have a pile while the others idle.
+        stock = self.job.concurrency * (1 if self.context.waiting else 2)
+        wanted = stock + 2 * just_finished - len(self.tasks)
         return min(wanted, MAX_LEASE) if 2 * wanted >= self.job.concurrency else 0
 
     def begin(self, leases: list[Lease], items: list[Any]) -> None:

@@ -1,19 +1,21 @@
-"""Finds the rate that a provider accepts, and spaces requests evenly at it.
+"""Finds the rate that a provider accepts, and spreads requests out at it.
 
 Until a provider throttles, nothing is held back. After that, each second's rate is a little above what it accepted
 in the second before. That keeps its limit in full use, whoever else draws on it, for about one request in ten refused.
 """
 
 import asyncio
+import random
 from collections.abc import Callable
 
 from jobs.gate import Gate, Turn
 
 ROUND_SECONDS = 1.0
 CALM_SECONDS = 60  # with no refusal for this long, pacing ends
-MARGIN = 0.06
-EXTRA_PER_SECOND = 0.5  # so that a small rate can grow too
+MARGIN = 0.03
+EXTRA_PER_SECOND = 0.75  # lets a small rate grow, and evens out the shares of several workers
 SHORTEST_PAUSE, FIRST_PAUSE, LONGEST_PAUSE = 0.1, 0.5, 8.0
+JITTER = 0.6  # of two workers that send like clockwork, the faster takes nearly every opening
 TIMER_SLACK = 0.05  # a busy loop wakes late, and may make up this much
 
 
@@ -64,7 +66,8 @@ class Pace:
             return self._next_at - now
         self._sent += 1
         if self.rate:
-            self._next_at = max(self._next_at, now - TIMER_SLACK * self._held_back) + 1 / self.rate
+            due = max(self._next_at, now - TIMER_SLACK) if self._held_back else now
+            self._next_at = due + random.uniform(1 - JITTER, 1 + JITTER) / self.rate
         return 0
 
     def _adjust(self, now: float) -> None:
@@ -81,7 +84,7 @@ class Pace:
             self.rate = accepted / ROUND_SECONDS * (1 + MARGIN) + EXTRA_PER_SECOND
         elif self._held_back and self.rate:
             self.rate += self.rate * self._margin + EXTRA_PER_SECOND
-            self._margin = min(2 * self._margin, 1)
+            self._margin = min(3 * self._margin, 1)
         self._begin_round(now)
 
     def _begin_round(self, now: float) -> None:

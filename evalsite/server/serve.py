@@ -11,6 +11,7 @@ from django.conf import settings
 
 from accounts.actions.people import ensure_owner
 from accounts.links import sign_in_path
+from evalsite.demo.project import run_sample
 from evalsite.server.children import Child
 from evalsite.server.database import database
 from evalsite.server.postgres import PrivatePostgres, StartError
@@ -66,5 +67,10 @@ def _greet(address: str, demo: bool) -> None:
         time.sleep(0.1)
     address = settings.PUBLIC_URL or address
     print(f"Evalsite is running at {address} (data in {settings.DATA_DIR})", flush=True)
+    onward = ""
+    if demo:
+        verdict, page = run_sample()
+        onward = f"?next={page}"
+        print(verdict, flush=True)
     if demo or not owner.has_usable_password():
-        print(f"Sign in with this one-time link: {address}{sign_in_path(owner)}", flush=True)
+        print(f"Sign in with this one-time link: {address}{sign_in_path(owner)}{onward}", flush=True)

@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "traces",
     "evals",
     "experiments",
+    "promotions",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

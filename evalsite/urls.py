@@ -10,6 +10,7 @@ from evalsite.api.errors import no_such_endpoint
 from evalsite.pages.health import health
 from experiments import urls as experiments
 from history import urls as history
+from promotions import urls as promotions
 from prompts import urls as prompts
 from providers import urls as providers
 from traces import urls as traces
@@ -20,6 +21,7 @@ APPS = {
     "evals": evals,
     "experiments": experiments,
     "history": history,
+    "promotions": promotions,
     "prompts": prompts,
     "providers": providers,
     "traces": traces,

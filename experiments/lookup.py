@@ -2,10 +2,12 @@
 
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from accounts.models import Project
-from experiments.models import Cell, Experiment, Revision
+from experiments.models import Cell, Column, Experiment, Revision
+from prompts.models import PromptVersion
 
 
 def find_revision(project: Project, experiment_id: UUID, number: str | None = None) -> Revision:
@@ -31,3 +33,10 @@ def find_cell(project: Project, experiment_id: UUID, cell_id: int) -> tuple[Cell
     if cell.column.valid_to and cell.column.valid_to <= revision.number:  # an edit removed its column
         revision = find_revision(project, experiment_id, str(cell.column.valid_to - 1))
     return cell, revision
+
+
+def columns_covering(version: PromptVersion) -> QuerySet[Column]:
+    """The columns that ran this exact content, under its own number or, if it was restored, another."""
+    same = Q(prompt_version__prompt=version.prompt_id, prompt_version__fingerprint=version.fingerprint)
+    columns = Column.objects.current().filter(same).select_related("experiment__dataset", "experiment__latest__job")
+    return columns.prefetch_related("experiment__scorers")

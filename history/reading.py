@@ -27,7 +27,13 @@ PHRASES = {
     "member.joined": "joined the project",
     "member.removed": "removed {} from the project",
     "member.role_changed": "changed the role of {}",
+    "policy.changed": "changed the {}",
+    "promotion.commented": "commented on a promotion of the prompt {}",
+    "promotion.rejected": "rejected a promotion of the prompt {}",
+    "promotion.requested": "requested a promotion of the prompt {}",
+    "promotion.withdrawn": "withdrew a promotion of the prompt {}",
     "prompt.promoted": "promoted the prompt {} to production",
+    "prompt.rolled_back": "rolled back production of the prompt {}",
 }
 
 

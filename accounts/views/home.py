@@ -15,6 +15,7 @@ from evalsite.pages.live import Part
 from experiments.models import Experiment
 from experiments.views.listing import ListUpdates, runs_in_progress, summaries
 from jobs.models import Job, Status
+from promotions.views.listing import waiting_for
 from prompts.models import Draft, PromptVersion
 from providers.models import Provider
 
@@ -89,7 +90,11 @@ def _waiting_for(actor: Actor) -> list[Waiting]:
     if not actor.role.includes(Role.EDITOR):
         return []
     drafts = Draft.objects.filter(prompt__project=actor.project, author=actor.user).select_related("prompt__project")
-    return [
+    requests = [
+        Waiting("git-pull-request", str(review), f"{review.author_name} asks for approval", review.get_absolute_url())
+        for review in waiting_for(actor)[:10]
+    ]
+    return requests + [
         Waiting(
             "file-pen-line", draft.prompt.name, "Your draft is not published", f"{draft.prompt.get_absolute_url()}edit/"
         )

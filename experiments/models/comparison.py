@@ -24,7 +24,7 @@ class SummaryField(OrderedJSONField):
         return SUMMARY.dump_json(value).decode()
 
     def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
-        return SUMMARY.validate_python(value)
+        return value and SUMMARY.validate_python(value)  # None at the end of an outer join
 
 
 class WithoutLines(models.Manager["Comparison"]):

@@ -30,7 +30,14 @@ def remove_label(name: str, prompt: Prompt, *, actor: Actor) -> None:
 
 
 @transaction.atomic
-def move_production(version: PromptVersion, *, replacing: PromptVersion | None, actor: Actor, **grounds: Any) -> None:
+def move_production(
+    version: PromptVersion,
+    *,
+    replacing: PromptVersion | None,
+    actor: Actor,
+    action: str = "prompt.promoted",
+    **grounds: Any,
+) -> None:
     """The only way to move `production`. The promotion review calls it, and its `grounds` go into the audit log.
 
     `replacing` is what the approver took to be in production, so a stale or second approval is refused.
@@ -39,7 +46,7 @@ def move_production(version: PromptVersion, *, replacing: PromptVersion | None, 
     current = locked_prompt(version.prompt.name, actor).labelled(PRODUCTION)
     if current != replacing:
         raise ValidationError({"version": f"Production has moved meanwhile: it is now {current or 'empty'}."})
-    _point(PRODUCTION, version, actor, "prompt.promoted", grounds)
+    _point(PRODUCTION, version, actor, action, grounds)
 
 
 def _ordinary(name: str) -> str:

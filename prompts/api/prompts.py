@@ -6,10 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evalsite.api.endpoint import Endpoint
+from experiments.lookup import columns_covering
 from prompts import actions, wording
 from prompts.api.fetching import described
 from prompts.models import Draft, Prompt, PromptVersion
-from prompts.views.reading import columns_covering, summarised
+from prompts.views.reading import summarised
 
 
 class WordingIn(serializers.Serializer[Any]):

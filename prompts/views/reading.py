@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
 from django.db.models.functions import Lower
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +10,8 @@ from accounts.roles import Role
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.links import full_address
 from evalsite.pages.paging import Window
-from experiments.models import Column
+from experiments.lookup import columns_covering
+from promotions.views.listing import production_context
 from prompts import wording
 from prompts.models import Draft, Label, Prompt, PromptVersion
 
@@ -46,6 +47,7 @@ def detail(request: MemberRequest, pk: str) -> HttpResponse:
         "api": full_address(request, "/api/v1"),
     }
     if version:
+        context |= production_context(prompt)
         columns = columns_covering(version).order_by("-experiment__created_at", "place")
         runs = Window.of(columns.count(), request.GET, size=10, parameter="runs")
         context |= {
@@ -96,13 +98,6 @@ def summarised(prompts: QuerySet[Prompt]) -> QuerySet[Any]:
     return prompts.annotate(has_draft=Exists(Draft.objects.filter(prompt=OuterRef("pk")))).prefetch_related(
         Prefetch("versions", latest, to_attr="latest"), Prefetch("labels", labels)
     )
-
-
-def columns_covering(version: PromptVersion) -> QuerySet[Column]:
-    """The columns that ran this exact content, under its own number or, if it was restored, another."""
-    same = Q(prompt_version__prompt=version.prompt_id, prompt_version__fingerprint=version.fingerprint)
-    columns = Column.objects.current().filter(same).select_related("experiment__dataset", "experiment__latest__job")
-    return columns.prefetch_related("experiment__scorers")
 
 
 def prompt_of(request: MemberRequest, pk: str) -> Prompt:

@@ -1,0 +1,79 @@
+import pytest
+
+from experiments.models import Experiment
+from tests.datasets.factories import make_dataset
+from tests.experiments.factories import accepted, sums
+from tests.promotions.steps import evidence, forced, in_production, promote, set_rules
+from tests.support.pumps import ended
+from tests.support.team import last_audit
+
+
+def request_page(version):
+    return f"/p/support/reviews/new/{version.prompt_id}/{version.number}/"
+
+
+def press(member, address, wish, **typed):
+    return member.client.post(address, {"do": wish, "seal": member.client.get(address).context["seal"]} | typed)
+
+
+def test_one_click_runs_the_version_against_production(pump, provider, versions, approver):
+    forced(approver, 1)
+    page = approver.client.get(request_page(versions[1]))
+    assert "Run v2 against v1 in production" in page.text
+    typed = {name: page.context["trial"][name].value() for name in ("dataset", "provider")} | {"model": "strong"}
+    address = press(approver, request_page(versions[1]), "run", **typed).url
+    run = Experiment.objects.get()
+    assert [column.prompt_version for column in run.current.columns] == versions[:2]
+    ended(run.latest.job)
+    assert "0 regressed, 0 improved" in approver.client.get(address).text
+    press(approver, address, "promote")
+    assert (in_production(), last_audit("prompt.promoted").details["experiment"]) == (2, str(run.pk))
+
+
+def test_the_latest_run_is_suggested_and_the_policys_dataset_goes_first(pump, versions, admin):
+    make_dataset(admin.actor, sums(), "golden")
+    golden, latest = evidence(admin, 1, dataset="golden"), evidence(admin, 1, wrong=[0])
+    assert str(admin.client.get(request_page(versions[0])).context["candidate"].experiment.pk) == latest["id"]
+    set_rules(admin, dataset="golden")
+    assert str(admin.client.get(request_page(versions[0])).context["candidate"].experiment.pk) == golden["id"]
+
+
+def test_nobody_promotes_over_a_production_that_they_did_not_see(versions, approver, admin):
+    seal = approver.client.get(request_page(versions[1])).context["seal"]
+    forced(admin, 3)
+    page = approver.client.post(
+        request_page(versions[1]), {"do": "promote", "seal": seal, "override_reason": "Typo fix"}
+    )
+    assert "changed while you were looking" in page.text
+    assert "Typo fix" in page.text
+    assert in_production() == 3
+
+
+def test_evidence_that_is_refused_cannot_become_an_override(versions, approver):
+    page = press(approver, request_page(versions[0]) + "?experiment=nonsense", "promote", override_reason="Now")
+    assert ("not an experiment’s id" in page.text, in_production()) == (True, None)
+
+
+@pytest.mark.usefixtures("versions")
+def test_a_request_waits_for_those_who_can_approve_it(editor, approver, admin):
+    set_rules(admin, second_person=True)
+    forced(approver, 1)
+    assert ["Promote qa v1" in one.client.get("/p/support/").text for one in (editor, approver, admin)] == [0, 0, 1]
+
+
+def test_the_policys_page_speaks_in_percent(admin):
+    admin.client.post("/p/support/reviews/policy/", {"min_pass_rate": "87.3"})
+    assert last_audit("policy.changed").details["after"]["min_pass_rate"] == 0.873
+    assert 'value="87.3"' in admin.client.get("/p/support/reviews/policy/").text
+
+
+@pytest.mark.usefixtures("pump", "versions")
+def test_a_review_takes_a_fixed_number_of_queries(editor, approver, django_assert_num_queries):
+    forced(approver, 1)
+    evidence(editor, 1)
+    review = accepted(promote(editor, 2, evidence(editor, 2, wrong=range(4))))
+    client = approver.client
+    with django_assert_num_queries(15):
+        assert "4 regressed rows" in client.get(f"/p/support/reviews/{review['id']}/").text
+    with django_assert_num_queries(8):
+        assert "4 regressed, 0 improved" in client.get("/p/support/reviews/").text

@@ -10,6 +10,7 @@ from evalsite.api.errors import no_such_endpoint
 from evalsite.pages.health import health
 from experiments import urls as experiments
 from history import urls as history
+from monitoring import urls as monitoring
 from promotions import urls as promotions
 from prompts import urls as prompts
 from providers import urls as providers
@@ -21,6 +22,7 @@ APPS = {
     "evals": evals,
     "experiments": experiments,
     "history": history,
+    "monitoring": monitoring,
     "promotions": promotions,
     "prompts": prompts,
     "providers": providers,

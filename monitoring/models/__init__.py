@@ -1,0 +1,5 @@
+from monitoring.models.grading import Label, Question
+from monitoring.models.result import DECIDED, OWED, Result, State
+from monitoring.models.watch import Round, Watch
+
+__all__ = ["DECIDED", "OWED", "Label", "Question", "Result", "Round", "State", "Watch"]

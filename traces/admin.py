@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 from accounts.roles import Role
 from evalsite.admin.records import ProjectRecords
-from traces.models import Conversation, Run, Span, TraceSettings
+from traces.models import Conversation, Run, Source, Span, TraceSettings
 
 
 @admin.register(Run, Conversation)
@@ -22,6 +22,12 @@ class SpanAdmin(TrafficAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).defer(*Span.CONTENT)
+
+
+@admin.register(Source)
+class SourceAdmin(ProjectRecords):
+    project_path = "dataset__project"
+    list_display = ["label", "dataset", "scenario"]
 
 
 @admin.register(TraceSettings)

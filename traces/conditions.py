@@ -137,7 +137,8 @@ class Condition:
 
     def _attribute(self) -> Func:
         if isinstance(self.value, str):
-            return Func(F("attributes"), Value(self.key), function="jsonb_extract_path_text", output_field=TextField())
+            text = "coalesce(jsonb_extract_path_text(%(expressions)s), '')"  # the negation of a null is null too
+            return Func(F("attributes"), Value(self.key), template=text, output_field=TextField())
         number = "jsonb_path_query_first(jsonb_extract_path(%(expressions)s), '$.double()', silent => true)::float8"
         return Func(F("attributes"), Value(self.key), template=number, output_field=FloatField())
 

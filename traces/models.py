@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from django.urls import reverse
 
 from accounts.models import Project
+from datasets.models import Dataset
 from history.fields import OrderedJSONField
 from traces.spans import Kind, Level
 
@@ -181,3 +182,18 @@ class TraceSettings(models.Model):
     @classmethod
     def of(cls, project: Project) -> "TraceSettings":
         return cls.objects.filter(project=project).first() or cls(project=project)
+
+
+class Source(models.Model):
+    """Where a dataset's row was taken from. It outlives the trace, as the row does."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+", db_index=False)
+    scenario = models.BigIntegerField(unique=True)
+    label = models.TextField()
+    path = models.TextField(help_text="Of its page, within the project.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "path"], name="one_row_per_source")]
+
+    def __str__(self) -> str:
+        return self.label

@@ -20,7 +20,7 @@ ASCII_WORDS = str.maketrans({code: chr(code).lower() if chr(code).isalnum() else
 
 def words(text: str) -> set[str]:
     found = set(text.translate(ASCII_WORDS).split() if text.isascii() else WORD.findall(text.casefold()))
-    return {word[:WORD_LENGTH] for word in found}
+    return found if max(map(len, found), default=0) <= WORD_LENGTH else {word[:WORD_LENGTH] for word in found}
 
 
 def tag(name: str, text: str) -> str:

@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from datasets.values import is_chat
 from prompts.templating import as_text
 
 PREVIEW_LENGTH = 160
-
-
-def is_chat(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(turn, dict) and "role" in turn for turn in value)
 
 
 def gist(value: Any, role: str) -> str:

@@ -4,6 +4,7 @@ import gzip
 import logging
 import zlib
 from io import BytesIO
+from itertools import islice
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
@@ -17,6 +18,7 @@ from traces import otlp
 from traces.actions.intake import require_sender, store_spans
 
 MAX_BYTES = 64 * 2**20  # the most that OpenTelemetry's Python exporter sends
+MAX_SPANS = 100_000
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +55,10 @@ def _take(request: HttpRequest) -> list[str]:
     require_sender(actor)
     if request.content_type not in (otlp.PROTOBUF, otlp.JSON):
         raise RefusalError(415, f"Content-Type must be {otlp.PROTOBUF} or {otlp.JSON}.")
-    return store_spans(otlp.decode(_body(request), request.content_type), actor=actor)
+    spans = list(islice(otlp.decode(_body(request), request.content_type), MAX_SPANS + 1))
+    if len(spans) > MAX_SPANS:
+        raise RefusalError(413, f"A request may hold {MAX_SPANS:,} spans.")
+    return store_spans(spans, actor=actor)
 
 
 def _body(request: HttpRequest) -> bytes:

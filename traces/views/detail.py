@@ -4,6 +4,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.roles import Role
+from datasets.values import is_chat
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.paging import Window
 from prompts.templating import as_text
@@ -12,7 +13,7 @@ from traces.listing import light
 from traces.models import Conversation, Run, Span
 from traces.spans import Kind, Level, Outline
 from traces.summary import tree
-from traces.text import gist, is_chat
+from traces.text import gist
 from traces.views.showing import shown
 
 WATERFALL_ROWS = 200

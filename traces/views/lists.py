@@ -34,6 +34,7 @@ def traffic(request: MemberRequest, level: Level) -> HttpResponse:
         "levels": [Level.RUN, Level.SPAN, Level.CONVERSATION],
         "form": form,
         "rows": [(item, scores[item.pk]) for item in page.items],
+        "choosing": request.actor.can["editor"] and level != Level.CONVERSATION,
         "scored": any(scores.values()),
         "turned": place.at is not None,
         "pager": (page.newer or page.older)

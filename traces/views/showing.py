@@ -3,7 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from traces.text import is_chat, part_text
+from datasets.values import is_chat
+from traces.text import part_text
 
 TEXT_LENGTH = 6000
 ITEMS = 100

@@ -1,0 +1,77 @@
+import pytest
+
+from datasets.models import Dataset
+from tests.datasets.factories import make_dataset
+from tests.experiments.factories import cells_of, ingest, make_sums
+from tests.support.team import last_audit
+from tests.traces.sending import send, span, trace_id
+from traces.models import Run, Span
+
+CHAT = {"gen_ai.prompt.0.content": "Rain?", "gen_ai.completion.0.content": "Yes."}
+
+
+def add(member, name="cases", **chosen):
+    return member.api.post(f"/api/v1/datasets/{name}/sources", chosen)
+
+
+def rows(name="cases"):
+    dataset = Dataset.objects.get(name=name)
+    return [(dataset.by_name(row.values), row.expected) for row in dataset.rows]
+
+
+@pytest.fixture
+def chat(editor):
+    send(editor, span(9, 0, CHAT, trace=9, name="chat"))
+    return Span.objects.get(name="chat").pk
+
+
+def test_runs_become_rows_once_and_keep_their_links(traffic, editor):
+    runs = list(Run.objects.filter(name="support").values_list("pk", flat=True))
+    assert len(add(editor, runs=runs).json()["rows"]) == 2
+    assert add(editor, runs=runs).json()["already_there"] == 2
+    assert rows() == [({"input": "Where is my parcel?"}, None), ({"input": "我要退款"}, None)]
+    first = editor.api.get("/api/v1/datasets/cases/sources").json()["results"][0]
+    assert first["address"] == f"/p/support/traces/{trace_id(1)}/"
+    assert last_audit("dataset.rows_curated").details["rows"] == 2
+
+
+def test_a_model_call_becomes_a_chat_whose_answer_may_be_expected(editor, chat):
+    add(editor, spans=[chat], output_is_expected=True)
+    assert rows() == [({"messages": [{"role": "user", "content": "Rain?"}]}, "Yes.")]
+
+
+def test_a_question_fits_a_datasets_one_input_column(editor, chat):
+    make_sums(editor, 1)
+    add(editor, "qa", spans=[chat])
+    assert rows("qa")[-1] == ({"q": "Rain?"}, None)
+
+
+def test_what_cannot_fill_a_datasets_columns_is_refused(editor, chat):
+    make_dataset(editor.actor, [{"city": "Oslo", "day": "Monday", "expected": "wet"}])
+    assert "nothing for the column “city”" in add(editor, "qa", spans=[chat]).json()["dataset"][0]
+    assert len(rows("qa")) == 1
+
+
+def test_a_keyed_dataset_gets_a_key_that_it_does_not_have_yet(editor, chat):
+    dataset = make_dataset(editor.actor, [{"id": "a", "q": "Sun?", "expected": "No."}])
+    Dataset.objects.update(key_field=dataset.field("id")["key"])
+    add(editor, "qa", spans=[chat])
+    assert rows("qa")[-1][0] == {"id": f"traces/{trace_id(9)}/?span={9:016x}", "q": "Rain?"}
+
+
+def test_only_this_projects_editors_add(viewer, outsider, chat):
+    assert [add(member, spans=[chat]).status_code for member in (viewer, outsider)] == [403, 404]
+    assert not Dataset.objects.exists()
+
+
+def test_an_experiments_row_is_added_and_its_regression_opens_its_trace(pump, editor, chat):
+    make_sums(editor, 1)
+    scorers = [{"check": "number"}]
+    before = ingest(editor, ["2"], scorers=scorers)
+    after = ingest(editor, [{"item_position": 0, "output": "3", "agent_run_id": trace_id(9)}], scorers=scorers)
+    [cell] = cells_of(editor, after)
+    add(editor, cells=[cell["id"]])
+    assert rows() == [({"q": "What is 1 + 1?"}, "2")]
+    sides = {"baseline": before["columns"][0]["id"], "candidate": after["columns"][0]["id"]}
+    for path in (f"compare/rows/{cell['row']}/", f"{after['id']}/cells/{cell['id']}/"):
+        assert f"/p/support/traces/{trace_id(9)}/" in editor.client.get(f"/p/support/experiments/{path}", sides).text

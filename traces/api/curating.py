@@ -1,0 +1,59 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.models import Project, not_found
+from datasets.models import Dataset
+from evalsite.api.endpoint import Endpoint
+from experiments.candidates import from_cells
+from traces.actions.curating import add_to_dataset
+from traces.candidates import Candidate, from_traffic
+from traces.models import Source
+from traces.spans import Level
+
+MAX_CHOSEN = 1000
+
+
+def _ids() -> serializers.ListField:
+    child = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+    return serializers.ListField(child=child, default=list, max_length=MAX_CHOSEN)
+
+
+class Chosen(serializers.Serializer[Any]):
+    spans, runs, cells = _ids(), _ids(), _ids()
+
+
+class CurateIn(Chosen):
+    output_is_expected = serializers.BooleanField(default=False)
+
+
+def candidates_in(project: Project, chosen: dict[str, Any]) -> list[Candidate]:
+    found = {
+        "spans": from_traffic(project, Level.SPAN, chosen["spans"]),
+        "runs": from_traffic(project, Level.RUN, chosen["runs"]),
+        "cells": from_cells(project, chosen["cells"]),
+    }
+    for name, candidates in found.items():
+        if len(candidates) < len(set(chosen[name])):
+            raise ValidationError({name: not_found(f"This project does not have all of these {name}.")})
+    return [candidate for candidates in found.values() for candidate in candidates]
+
+
+class SourceOut(serializers.Serializer[Source]):
+    def to_representation(self, source: Source) -> dict[str, Any]:
+        return {"row": source.scenario, "label": source.label, "address": self.context["home"] + source.path}
+
+
+class Sources(Endpoint):
+    def get(self, request: Request, name: str) -> Response:
+        sources = Source.objects.filter(dataset=Dataset.find(self.actor.project, name))
+        return self.page(sources, SourceOut, "scenario", home=self.actor.project.get_absolute_url())
+
+    def post(self, request: Request, name: str) -> Response:
+        asked = self.read(CurateIn)
+        candidates = candidates_in(self.actor.project, asked)
+        added = add_to_dataset(name, candidates, output_is_expected=asked["output_is_expected"], actor=self.actor)
+        return Response(added._asdict() | {"dataset": added.dataset.name}, status=201)

@@ -34,6 +34,11 @@ def mean_score(scores: Sequence[float | None]) -> float | None:
     return sum(known) / len(known) if known else None
 
 
+def upright(scores: Sequence[float | None], lower_is_better: Sequence[bool]) -> list[float | None]:
+    """So that higher is better for all, and they can be averaged."""
+    return [1 - one if lower and one is not None else one for one, lower in zip(scores, lower_is_better, strict=True)]
+
+
 def pack(results: Sequence[Result]) -> tuple[str, list[float | None], list[dict[str, Any]]]:
     """Verdicts, scores and notes apart, so that a comparison can read the first two alone."""
     return (

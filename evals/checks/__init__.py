@@ -3,14 +3,20 @@
 from evals.checks.base import Check
 from evals.checks.figures import Cost, Latency, Reported
 from evals.checks.judge import Judge
+from evals.checks.likeness import JsonFields, Similarity, WordErrorRate
 from evals.checks.number import Number
+from evals.checks.personal import PersonalData
 from evals.checks.python import Python
+from evals.checks.rubrics import JUDGES
 from evals.checks.structure import JsonSchema, JsonValid
 from evals.checks.text import Contains, ExactMatch, Regex
 
-__all__ = ["CHECKS", "Check"]
+__all__ = ["CHECKS", "GROUPS", "Check"]
 
-CHECKS: dict[str, type[Check]] = {
-    check.kind: check
-    for check in (ExactMatch, Contains, Number, Regex, JsonValid, JsonSchema, Judge, Python, Latency, Cost, Reported)
+GROUPS: dict[str, tuple[type[Check], ...]] = {
+    "Text": (ExactMatch, Contains, Number, Regex, Similarity, WordErrorRate, PersonalData),
+    "JSON and code": (JsonValid, JsonSchema, JsonFields, Python),
+    "Judges": (Judge, *JUDGES),
+    "Figures": (Latency, Cost, Reported),
 }
+CHECKS = {check.kind: check for group in GROUPS.values() for check in group}

@@ -26,6 +26,7 @@ CORRECTNESS = (
     "Wording, format and further true detail do not matter."
 )
 OBJECT_START = re.compile(r"""\{\s*+["]""")
+MAX_RUBRIC = 20_000
 READ_LENGTH = 20_000  # of the end of a reply, which is where a verdict stands
 LENIENT = json.JSONDecoder(strict=False, parse_int=float)  # models leave line breaks in strings unescaped
 
@@ -41,7 +42,7 @@ class Judge(Check):
         "",
         title="Rubric",
         description="What a good answer is like. {{name}} puts in a column. Leave empty to judge against Expected.",
-        max_length=20_000,
+        max_length=MAX_RUBRIC,
     )
     answer: Literal["score", "yes_no", "choice"] = Field("score", title="The judge answers with")
     choices: Choices = Field([], title="Choices", description="One a line.", validate_default=True)

@@ -25,7 +25,7 @@ class ExactMatch(LocalCheck):
     def grade(self, values: Values, subject: Subject) -> Grade:
         answer, expected = values["output"].strip(), values["expected"]
         wanted = [as_text(item).strip() for item in alternatives(expected)]
-        if _fold(answer, self.ignore_case) in [_fold(text, self.ignore_case) for text in wanted]:
+        if fold(answer, self.ignore_case) in [fold(text, self.ignore_case) for text in wanted]:
             return 1.0, "Equals Expected"
         if not isinstance(expected, str) and _is_json_of(answer, [expected, *alternatives(expected)]):
             return 1.0, "Equals Expected, as JSON"
@@ -51,10 +51,10 @@ class Contains(LocalCheck):
         return ["output"] if self.value else ["output", "expected"]
 
     def grade(self, values: Values, subject: Subject) -> Grade:
-        answer = _fold(values["output"], self.ignore_case)
+        answer = fold(values["output"], self.ignore_case)
         wanted = [self.value] if self.value else [as_text(item).strip() for item in alternatives(values["expected"])]
         for text in wanted:
-            if _fold(text, self.ignore_case) in answer:
+            if fold(text, self.ignore_case) in answer:
                 return 1.0, f"Contains {quote(text)}"
         return 0.0, f"Does not contain {quote(*wanted)}"
 
@@ -82,7 +82,7 @@ class Regex(LocalCheck):
         return (1.0, f"Matched {quote(match.group())}") if match else (0.0, f"No match for {clip(self.pattern)}")
 
 
-def _fold(text: str, ignore_case: bool) -> str:
+def fold(text: str, ignore_case: bool) -> str:
     """An accented letter is the same whether it is written as one character or two."""
     return normalize("NFC", text.casefold() if ignore_case else text)
 
@@ -92,13 +92,13 @@ def _is_json_of(answer: str, wanted: list[Any]) -> bool:
         parsed = orjson.loads(answer)
     except orjson.JSONDecodeError:
         return False
-    return any(_same(parsed, item) for item in wanted)
+    return any(same_json(parsed, item) for item in wanted)
 
 
-def _same(one: Any, other: Any) -> bool:
+def same_json(one: Any, other: Any) -> bool:
     """Equal as JSON, in which `true` is not 1."""
     if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+        return one.keys() == other.keys() and all(same_json(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same, one, other))
+        return len(one) == len(other) and all(map(same_json, one, other))
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)

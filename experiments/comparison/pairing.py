@@ -68,9 +68,17 @@ def difference_of(lines: Array, *, anytime_valid: bool) -> Difference | None:
 
 
 class Pairing:
-    def __init__(self, alignment: Alignment, baseline: Scenarios, candidate: Scenarios, edited: Array) -> None:
+    def __init__(
+        self,
+        alignment: Alignment,
+        baseline: Scenarios,
+        candidate: Scenarios,
+        edited: Array,
+        lower_is_better: list[bool],
+    ) -> None:
         """`edited` marks the shared scenarios in which something that both sides read has changed."""
         self.alignment, self.baseline, self.candidate, self.edited = alignment, baseline, candidate, edited
+        self.lower_is_better = lower_is_better  # for each scorer
         self.old, self.new = baseline.at(alignment.positions[0]), candidate.at(alignment.positions[1])
         self.paired = ~edited & ~np.isnan(self.old.pass_rate + self.new.pass_rate)
 
@@ -78,7 +86,9 @@ class Pairing:
     def scores(self) -> tuple[Floats, Floats]:
         """Over the scorers that gave both sides a score, so that a judge's error moves nothing."""
         both = ~np.isnan(self.old.scorer_scores + self.new.scorer_scores) & self.paired[:, None]
-        old, new = (ratio(side.scorer_scores.sum(1, where=both), both.sum(1)) for side in (self.old, self.new))
+        sides = (self.old.scorer_scores, self.new.scorer_scores)
+        upright = (np.where(self.lower_is_better, 1 - scores, scores) for scores in sides)
+        old, new = (ratio(scores.sum(1, where=both), both.sum(1)) for scores in upright)
         return old, new
 
     @cached_property
@@ -142,6 +152,7 @@ class Pairing:
                     name,
                     self._measure(old.scorer_pass_rates[:, index], new.scorer_pass_rates[:, index]),
                     self._measure(old.scorer_scores[:, index], new.scorer_scores[:, index]),
+                    self.lower_is_better[index],
                 )
                 for index, name in enumerate(scorers)
             ],

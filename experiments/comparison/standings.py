@@ -122,11 +122,13 @@ def _measure(revision: Revision) -> Measured:
         for index in answering
     ]
 
-    def metric(key: str, label: str, values: list[Any]) -> Metric:
-        return Metric(key, label, np.array(values or [[np.nan]]), less_is_better=key in EXPENSES)
+    def metric(key: str, label: str, values: list[Any], lower: bool = False) -> Metric:
+        return Metric(key, label, np.array(values or [[np.nan]]), less_is_better=lower or key in EXPENSES)
 
     evals = [
-        metric(f"eval:{scorer.name}", scorer.name, [side.scorer_scores[:, index] for side in sides])
+        metric(
+            f"eval:{scorer.name}", scorer.name, [side.scorer_scores[:, index] for side in sides], scorer.lower_is_better
+        )
         for index, scorer in enumerate(scorers)
     ]
     expenses = [metric(key, label, [getattr(side, key) for side in sides]) for key, (label, _) in EXPENSES.items()]

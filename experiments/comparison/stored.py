@@ -43,7 +43,8 @@ def work_out(baseline: Side, candidate: Side) -> Comparison:
         for side in shared.sides
     )
     field_edited, expected_edited = read_edits(alignment, shared)
-    pairing = Pairing(alignment, old, new, field_edited | expected_edited)
+    lower_is_better = [scorer.lower_is_better for scorer in shared.of(candidate)]
+    pairing = Pairing(alignment, old, new, field_edited | expected_edited, lower_is_better)
     summary = pairing.summary(
         [scorer.name for scorer in shared.of(candidate)],
         expected_edited=int(expected_edited.sum()),

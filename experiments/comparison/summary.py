@@ -70,6 +70,7 @@ class ScorerMeasures:
     name: str
     pass_rate: Measure
     score: Measure
+    lower_is_better: bool
 
 
 @dataclass(frozen=True)

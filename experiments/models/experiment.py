@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from accounts.models import Project
 from datasets.models import Dataset, Snapshot
+from evals import reach
 from evals.models import EvalVersion
 from experiments.models.cell import Cell
 from experiments.tally import Tally
@@ -190,3 +191,7 @@ class Scorer(Ranged):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def lower_is_better(self) -> bool:
+        return reach.lower_is_better(self.graph)

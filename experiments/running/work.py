@@ -8,7 +8,7 @@ from evals.interpreter import Program
 from evals.reach import providers_of
 from evals.results import Result, Subject, Verdict
 from experiments.comparison.stopping import Watch
-from experiments.grading import CellStatus, mean_score, pack, status_of, unpack
+from experiments.grading import CellStatus, mean_score, pack, status_of, unpack, upright
 from experiments.models import Column, Revision
 from experiments.requests import chat_for, given_to
 from experiments.running import cells, ending
@@ -43,6 +43,7 @@ class Run(Work[Task, Task], kind="experiment"):
         self.columns = {column.place: column for column in revision.columns}
         self.programs = [Program(scorer.graph, scorer.mapping, scorer.threshold) for scorer in revision.scorers]
         self.required = [scorer.required for scorer in revision.scorers]
+        self.inverted = [scorer.lower_is_better for scorer in revision.scorers]
         self.budget = Budget(revision.experiment.spending_cap, revision.spent)
         self.has_answers = revision.cells().filter(status=CellStatus.PENDING).exists()
         self.watch = None if self.has_answers else _watch(revision)  # scoring stored answers runs to its end
@@ -139,7 +140,7 @@ class Run(Work[Task, Task], kind="experiment"):
         cell.verdicts, cell.scores, notes = pack(results)
         cell.notes = storable(notes)[0]
         cell.status = cell.overruled or status_of(cell.verdicts, self.required)
-        cell.score = mean_score(cell.scores)
+        cell.score = mean_score(upright(cell.scores, self.inverted))
         costs = [result.cost for result in results]
         cell.scoring_cost = None if None in costs else sum(filter(None, costs))
         return task

@@ -113,7 +113,14 @@ class Shown:
 
     @property
     def scorers(self) -> list[tuple[str, Figure, Figure]]:
-        return [(one.name, _rate("", one.pass_rate), _score("", one.score)) for one in self.summary.scorers]
+        return [
+            (
+                one.name + " (lower is better)" * one.lower_is_better,
+                _rate("", one.pass_rate),
+                _score("", one.score, one.lower_is_better),
+            )
+            for one in self.summary.scorers
+        ]
 
 
 def _now(column: Column, revision: Revision) -> Side:
@@ -125,8 +132,9 @@ def _rate(label: str, measure: Measure) -> Figure:
     return _figure(label, measure, tags.percent, delta, measure.direction())
 
 
-def _score(label: str, measure: Measure) -> Figure:
-    return _figure(label, measure, tags.score, f"{measure.delta or 0:+.2f}", measure.direction(SCORE_MOVE))
+def _score(label: str, measure: Measure, lower_is_better: bool = False) -> Figure:
+    gain = measure.direction(SCORE_MOVE) * (-1 if lower_is_better else 1)
+    return _figure(label, measure, tags.score, f"{measure.delta or 0:+.2f}", gain)
 
 
 def _expense(label: str, measure: Measure, show: Any, gain: int) -> Figure:

@@ -15,7 +15,7 @@ class Subject:
     expected: Any = None
     fields: Mapping[str, Any] = field(default_factory=dict)  # the row's columns, then the output's metadata
     tool_calls: list[dict[str, Any]] | None = None
-    scores: Mapping[str, float] = field(default_factory=dict)  # those that the user's own code reported
+    scores: Mapping[str, float | str] = field(default_factory=dict)  # from the user's own code; text is its error
     cost: float | None = None
     latency_ms: float | None = None
 

@@ -5,7 +5,19 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from evalsite.admin.records import ProjectRecords
-from experiments.models import Cell, Column, Comment, Comparison, Experiment, Judging, Preference, Revision, Scorer
+from experiments.models import (
+    Cell,
+    Column,
+    Comment,
+    Comparison,
+    Experiment,
+    Judging,
+    OutputPart,
+    Preference,
+    Receipt,
+    Revision,
+    Scorer,
+)
 
 
 @admin.register(Experiment)
@@ -67,3 +79,20 @@ class PreferenceAdmin(ProjectRecords):
     project_path = "judging__job__project"
     list_display = ["id", "winner", "cost"]
     ordering = ["-id"]
+
+
+@admin.register(Receipt)
+class ReceiptAdmin(ProjectRecords):
+    list_display = ["key", "experiment"]
+    list_select_related = ["experiment"]
+    ordering = ["-id"]
+
+
+@admin.register(OutputPart)
+class OutputPartAdmin(ProjectRecords):
+    list_display = ["upload", "start", "count", "received_at"]
+    exclude = ["content"]
+    ordering = ["-id"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).defer("content")

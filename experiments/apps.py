@@ -10,3 +10,4 @@ class ExperimentsConfig(AppConfig):
         # Each registers its kind of job.
         import_module("experiments.running.work")
         import_module("experiments.comparison.judging")
+        import_module("experiments.actions.parts")  # and this its chore

@@ -1,6 +1,10 @@
 """Outputs from the user's own code, as an ingest request holds them."""
 
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, MutableSequence
 from typing import Annotated, Any, Self
+from uuid import UUID
 
 import pydantic
 from django.core.exceptions import ValidationError
@@ -18,7 +22,14 @@ Amount = Annotated[float, Field(ge=0, le=1e12)]
 Tokens = Annotated[int, Field(ge=0, lt=2**30)]
 
 
+class Upload(Shape):
+    id: UUID
+    count: int = Field(ge=1, le=MAX_CELLS)
+
+
 class Ingest(Series, Grading):
+    upload: Upload | None = None  # in place of `outputs`
+    limit: Number | None = None
     system_version_label: Label = ""
     prompt: Label = ""
     version: Number | None = None
@@ -34,6 +45,7 @@ class Output(Shape):
     tool_calls: list[dict[str, Any]] | None = None
     agent_run_id: Label = ""
     scores: dict[Name, Annotated[float, Field(ge=0, le=1)] | None] = Field(default_factory=dict)
+    score_errors: dict[Name, str] = Field(default_factory=dict)  # why a score could not be worked out
     metadata: dict[str, Any] = Field(default_factory=dict)
     cost: Amount | None = None
     latency_ms: Amount | None = None
@@ -48,32 +60,36 @@ class Output(Shape):
         return self
 
 
-def read_outputs(outputs: Any, column: Column, scope: Scope) -> list[Draft]:
-    """A cell for each output, or a refusal that names the first bad ones by their index."""
+def listed(outputs: Any) -> list[Any]:
     if not isinstance(outputs, list) or not 0 < len(outputs) <= MAX_CELLS:
         raise ValidationError({"outputs": f"Give a list of 1 to {MAX_CELLS:,} outputs."})
+    return outputs
+
+
+def read_outputs(outputs: Iterable[Any], column: Column, scope: Scope) -> Iterator[Draft]:
+    """A cell for each output. It ends in a refusal if some are bad, which names the first of them by their index."""
     rows, scenarios = scope.rows.tolist(), scope.scenarios.tolist()
     positions = {scenario: position for position, scenario in enumerate(scenarios)}
-    first_seen: dict[tuple[int, int], int] = {}
-    drafts: list[Draft] = []
+    # For each repetition, the index of the output at each position.
+    first_seen: dict[int, MutableSequence[int]] = defaultdict(lambda: array("i", [-1]) * len(rows))
     problems: dict[str, list[ValidationError]] = {}
     for index, data in enumerate(outputs):
         try:
             with within(f"outputs[{index}]"):
                 output, repaired = Output.parse_noting_repair(data)
                 position = _position(output, positions)
-                if (first := first_seen.setdefault((position, output.repetition), index)) != index:
+                if (first := first_seen[output.repetition][position]) >= 0:
                     message = f"Position {position} is already in outputs[{first}]. Number repeats with `repetition`."
                     raise ValidationError({_locator(output): message})
         except ValidationError as error:
             if len(error.update_error_dict(problems)) >= MAX_PROBLEMS:
                 break
         else:
+            first_seen[output.repetition][position] = index
             cell = Draft(column.pk, rows[position], scenarios[position], position, output.repetition, repaired=repaired)
-            drafts.append(_filled(cell, output))
+            yield _filled(cell, output)
     if problems:
         raise ValidationError(problems)
-    return drafts
 
 
 def _locator(output: Output) -> str:
@@ -96,7 +112,7 @@ def _filled(cell: Draft, output: Output) -> Draft:
         cell.status, cell.error = CellStatus.ERRORED, output.error
     elif output.output is not None:
         cell.output = as_text(output.output)
-    scores = {name: score for name, score in output.scores.items() if score is not None}
+    scores = {name: score for name, score in output.scores.items() if score is not None} | output.score_errors
     extras = {"agent_run_id": output.agent_run_id, "scores": scores, "metadata": output.metadata}
     cell.extras = {name: value for name, value in extras.items() if value}
     cell.tool_calls, cell.tokens = output.tool_calls, output.tokens

@@ -34,9 +34,12 @@ def resolve_columns(project: Project, specs: Sequence[ColumnSpec], table: Table,
 
 
 def resolve_scorers(
-    project: Project, grading: Grading, table: Table, base: str, metadata: Iterable[str] = ()
+    project: Project, grading: Grading, table: Table, base: str, metadata: Iterable[str] | None = ()
 ) -> list[Scorer]:
-    """`metadata` names what ingested outputs carry, which scorers can read as they do a row's columns."""
+    """`metadata` names what ingested outputs carry, which scorers can read as they do a row's columns.
+
+    It is None while that is not known.
+    """
     specs: dict[str, dict[str, Any]] = {f"scorers[{index}]": spec for index, spec in enumerate(grading.scorers)}
     specs |= {f"evaluator_ids[{index}]": {"eval": name} for index, name in enumerate(grading.evaluator_ids)}
     if grading.judge:
@@ -45,7 +48,7 @@ def resolve_scorers(
     scorers: list[Scorer] = []
     for path, spec in specs.items():
         with within(path):
-            resolved = scoring.resolve(project, spec, [*keys, *metadata])
+            resolved = scoring.resolve(project, spec, None if metadata is None else [*keys, *metadata])
         scorer = Scorer(place=len(scorers), **vars(resolved))
         scorer.reads = [keys[name] for name in resolved.reads if name in keys]
         if base and scorer.reads_expected:

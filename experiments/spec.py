@@ -66,6 +66,15 @@ class JudgeSpec(Shape):
     model: Name
     rubric: str | None = None
 
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _by_credential(cls, data: Any) -> Any:
+        """A provider here holds its own credential, so `credential_id` is another way to name one."""
+        if isinstance(data, dict) and data.get("credential_id"):
+            data = dict(data)
+            data["provider"] = data.pop("credential_id")
+        return data
+
 
 class AgreementSpec(Shape):
     match: Literal["text", "judge"] = "text"

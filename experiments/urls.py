@@ -4,8 +4,10 @@ from experiments.api import cells as cells_api
 from experiments.api import compare as compare_api
 from experiments.api import experiments as experiments_api
 from experiments.api import pairwise as pairwise_api
+from experiments.api import parts as parts_api
 from experiments.api import ranking as ranking_api
 from experiments.api import series as series_api
+from experiments.api import verdicts as verdicts_api
 from experiments.views import cells, commands, compare, detail, listing, pairwise, ranking, series
 from experiments.views.setup import pages as setup
 
@@ -45,6 +47,10 @@ api = [
     path("experiments", experiments_api.Experiments.as_view()),
     path("experiments/preview", experiments_api.Preview.as_view()),
     path("experiments/ingest", experiments_api.Ingest.as_view()),
+    path("experiments/ingest/prepare", experiments_api.PrepareIngest.as_view()),
+    path("experiments/uploads/<uuid:upload>", parts_api.Upload.as_view()),
+    path("experiments/uploads/<uuid:upload>/<int:start>", parts_api.Part.as_view()),
+    path("experiments/<uuid:pk>/verdicts", verdicts_api.Verdicts.as_view()),
     path("experiments/<uuid:pk>", experiments_api.Detail.as_view()),
     path("experiments/<uuid:pk>/revisions", experiments_api.Revisions.as_view()),
     path("experiments/<uuid:pk>/stop", experiments_api.Stop.as_view()),

@@ -67,6 +67,8 @@ class Reported(FigureCheck):
         value = subject.scores.get(self.score)
         if value is None:
             raise MissingError(f"score {quote(self.score)}")
+        if isinstance(value, str):
+            raise ValueError(value)
         if not 0 <= value <= self.out_of:
             raise ValueError(f"{value:g} is not from 0 to {self.out_of:g}. Give this scorer its scale, as “out_of”.")
         return value / self.out_of, f"Reported as {value:g}"

@@ -1,3 +1,4 @@
+from tempfile import TemporaryFile
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -5,17 +6,31 @@ from django.db import transaction
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from experiments.actions.series import add_experiment, pin_snapshot
+from datasets.models import Snapshot
+from experiments.actions.parts import take
+from experiments.actions.series import add_experiment, check_place, pin_snapshot
 from experiments.grading import CellStatus
 from experiments.models import Column, Experiment
-from experiments.outputs import Ingest, read_outputs
+from experiments.outputs import Ingest, listed, read_outputs
 from experiments.preview import rows_to_run
 from experiments.resolving import base_key, prompt_version, resolve_scorers
 from experiments.running import cells
 from experiments.running.planning import plan
 from experiments.scope import scope
 from experiments.spec import MAX_SCORERS
+from experiments.spool import Spool
 from history.audit import record
+
+
+@transaction.atomic
+def prepare(data: Any, *, actor: Actor) -> tuple[Snapshot, int, Column]:
+    """Refuse what an ingest would, before its outputs are paid for. Gives the snapshot and number of rows to run."""
+    actor.require(Role.EDITOR)
+    spec = Ingest.parse(data)
+    snapshot, rows, base, column = _setting(spec, actor)
+    resolve_scorers(actor.project, spec, snapshot, base, None)
+    check_place(spec, snapshot.dataset)
+    return snapshot, rows, column
 
 
 @transaction.atomic
@@ -25,8 +40,41 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
     if not isinstance(data, dict):
         raise ValidationError("Expected a JSON object.")
     spec = Ingest.parse({key: value for key, value in data.items() if key != "outputs"})
+    if spec.upload and data.get("outputs") is not None:
+        raise ValidationError({"upload": "Give either outputs or an upload."})
+    snapshot, rows, base, column = _setting(spec, actor)
+    outputs = take(spec.upload, actor=actor) if spec.upload else listed(data.get("outputs"))
+    with TemporaryFile() as file:
+        spool = Spool(read_outputs(outputs, column, scope(snapshot, rows)), file)
+        _add_implied_scorers(spec, list(spool.scores))
+        scorers = resolve_scorers(actor.project, spec, snapshot, base, spool.metadata)
+        experiment = add_experiment(
+            spec,
+            spec,
+            snapshot,
+            [column],
+            scorers,
+            base=base,
+            actor=actor,
+            type=Experiment.Type.EXTERNAL,
+            row_count=rows,
+            repetitions=spool.repetitions,
+            system_version_label=spec.system_version_label,
+        )
+        for drafts in spool.batches():
+            for draft in drafts:
+                if draft.status != CellStatus.ERRORED:
+                    draft.await_scores(len(scorers))
+            cells.write(experiment.latest, drafts)
+    experiment.latest.save(update_fields=["tallies"])
+    plan(experiment.latest, answering=[])
+    record(actor, "experiment.ingested", experiment, dataset=str(snapshot), outputs=spool.count)
+    return experiment
+
+
+def _setting(spec: Ingest, actor: Actor) -> tuple[Snapshot, int, str, Column]:
     snapshot = pin_snapshot(spec, actor=actor)
-    rows, base = rows_to_run(snapshot, None), base_key(spec, snapshot)
+    rows, base = rows_to_run(snapshot, spec.limit), base_key(spec, snapshot)
     column = Column(
         place=0,
         label=spec.system_version_label or "Your system",
@@ -34,42 +82,14 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
         prompt_version=prompt_version(actor.project, spec.prompt, spec.version),
         reads=[key for key in snapshot.input_keys if key != base],
     )
-    drafts = read_outputs(data.get("outputs"), column, scope(snapshot, rows))
-    _add_implied_scorers(spec, _names(drafts, "scores"))
-    scorers = resolve_scorers(actor.project, spec, snapshot, base, _names(drafts, "metadata"))
-
-    experiment = add_experiment(
-        spec,
-        spec,
-        snapshot,
-        [column],
-        scorers,
-        base=base,
-        actor=actor,
-        type=Experiment.Type.EXTERNAL,
-        row_count=rows,
-        repetitions=1 + max(draft.repetition for draft in drafts),
-        system_version_label=spec.system_version_label,
-    )
-    for draft in drafts:
-        if draft.status != CellStatus.ERRORED:
-            draft.await_scores(len(scorers))
-    cells.write(experiment.latest, drafts)
-    experiment.latest.save(update_fields=["tallies"])
-    plan(experiment.latest, answering=[])
-    record(actor, "experiment.ingested", experiment, dataset=str(snapshot), outputs=len(drafts))
-    return experiment
-
-
-def _names(drafts: list[cells.Draft], extra: str) -> list[str]:
-    return list(dict.fromkeys(name for draft in drafts for name in draft.extras.get(extra, ())))
+    return snapshot, rows, base, column
 
 
 def _add_implied_scorers(spec: Ingest, reported: list[str]) -> None:
     """Each of the user's own scores counts as a scorer. With no scorer at all, outputs must match Expected."""
     if len(reported) > MAX_SCORERS:
         raise ValidationError({"outputs": f"These hold {len(reported)} names of scores, and may hold {MAX_SCORERS}."})
-    listed = [scorer.get("score") for scorer in spec.scorers if scorer.get("check") == "reported"]
-    spec.scorers += [{"check": "reported", "score": name} for name in reported if name not in listed]
+    named = [scorer.get("score") for scorer in spec.scorers if scorer.get("check") == "reported"]
+    spec.scorers += [{"check": "reported", "score": name} for name in reported if name not in named]
     if not (spec.scorers or spec.evaluator_ids or spec.judge):
         spec.scorers = [{"check": "exact_match"}]

@@ -29,6 +29,13 @@ def pin_snapshot(series: Series, *, actor: Actor) -> Snapshot:
     return dataset.snapshot(series.dataset_version, "dataset_version")
 
 
+def check_place(series: Series, dataset: Dataset) -> None:
+    """Refuse now the name or the baseline that `add_experiment` would."""
+    _baseline(dataset, series.baseline)
+    if series.name:
+        _name(dataset, series.name, [])
+
+
 def add_experiment(
     series: Series,
     grading: Grading,

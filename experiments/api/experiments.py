@@ -5,12 +5,14 @@ from django.db import transaction
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.models import name_or_id
 from datasets.models import Dataset
 from evalsite.api.endpoint import Endpoint
 from experiments.actions import control
 from experiments.actions.edit import edit
-from experiments.actions.ingest import ingest
+from experiments.actions.ingest import ingest, prepare
 from experiments.actions.launch import launch
+from experiments.actions.once import HEADER, once
 from experiments.actions.rerun import rerun
 from experiments.actions.rescore import Like, rescore_like
 from experiments.api.shapes import ExperimentSerializer, RevisionSerializer, experiment_json
@@ -19,6 +21,7 @@ from experiments.lookup import find_revision
 from experiments.models import Experiment
 from experiments.preview import preview
 from experiments.spec import Shape
+from history.storable import storable
 from jobs.actions import wait_for
 
 INGEST_WAIT_SECONDS = 3
@@ -43,10 +46,14 @@ class Experiments(ExperimentEndpoint):
         experiments = Experiment.objects.whole().filter(project=self.actor.project, archived_at__isnull=not archived)
         if dataset := request.query_params.get("dataset"):
             experiments = experiments.filter(dataset=Dataset.find(self.actor.project, dataset, "dataset"))
+        if name := request.query_params.get("name"):
+            experiments = experiments.filter(name_or_id(storable(name)[0]))
+        if request.query_params.get("pinned") == "true":
+            experiments = experiments.filter(pinned=True)
         return self.page(experiments, ExperimentSerializer, "-created_at")
 
     def post(self, request: Request) -> Response:
-        return self.reply(launch(request.data, actor=self.actor), 201)
+        return self.reply(once(launch, request.data, request.headers.get(HEADER), actor=self.actor), 201)
 
 
 class Preview(Endpoint):
@@ -60,9 +67,18 @@ class Preview(Endpoint):
 
 class Ingest(ExperimentEndpoint):
     def post(self, request: Request) -> Response:
-        experiment = ingest(request.data, actor=self.actor)
+        experiment = once(ingest, request.data, request.headers.get(HEADER), actor=self.actor)
         wait_for(experiment.latest.job, INGEST_WAIT_SECONDS)  # so that a small one comes back with its verdict
         return self.reply(experiment, 201)
+
+
+class PrepareIngest(Endpoint):
+    def post(self, request: Request) -> Response:
+        snapshot, rows, column = prepare(request.data, actor=self.actor)
+        inputs = [field["name"] for field in snapshot.fields if field["key"] in column.reads]
+        return Response(
+            {"dataset_id": snapshot.dataset_id, "dataset_version": snapshot.number, "rows": rows, "inputs": inputs}
+        )
 
 
 class Detail(ExperimentEndpoint):

@@ -368,6 +368,26 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="OutputPart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("upload", models.UUIDField(help_text="Chosen by the sender.")),
+                ("start", models.PositiveIntegerField(help_text="The index of its first output in the whole list.")),
+                ("count", models.PositiveIntegerField()),
+                ("content", models.BinaryField(help_text="The outputs as JSON, not yet checked.")),
+                ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Preference",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -407,6 +427,32 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["line"],
             },
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=200)),
+                ("digest", models.CharField(help_text="Of the request.", max_length=64)),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="experiments.experiment",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Revision",
@@ -557,8 +603,16 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="outputpart",
+            constraint=models.UniqueConstraint(fields=("project", "upload", "start"), name="one_part_a_place"),
+        ),
+        migrations.AddConstraint(
             model_name="preference",
             constraint=models.UniqueConstraint(fields=("judging", "line"), name="one_preference_a_row"),
+        ),
+        migrations.AddConstraint(
+            model_name="receipt",
+            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_receipt_a_key"),
         ),
         migrations.AddConstraint(
             model_name="revision",

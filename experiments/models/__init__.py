@@ -1,6 +1,19 @@
 from experiments.models.cell import Cell, Comment
 from experiments.models.comparison import Comparison
+from experiments.models.delivery import OutputPart, Receipt
 from experiments.models.experiment import Column, Experiment, Revision, Scorer
 from experiments.models.judging import Judging, Preference
 
-__all__ = ["Cell", "Column", "Comment", "Comparison", "Experiment", "Judging", "Preference", "Revision", "Scorer"]
+__all__ = [
+    "Cell",
+    "Column",
+    "Comment",
+    "Comparison",
+    "Experiment",
+    "Judging",
+    "OutputPart",
+    "Preference",
+    "Receipt",
+    "Revision",
+    "Scorer",
+]

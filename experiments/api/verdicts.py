@@ -1,0 +1,74 @@
+"""A whole run against a chosen baseline, with enough of each regressed row for a report."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.models import name_or_id, not_found
+from evalsite.api.endpoint import Endpoint
+from experiments.comparison.sides import Side
+from experiments.comparison.stored import compare_together
+from experiments.comparison.summary import Outcome
+from experiments.comparison.verdict import against_baseline_run, verdicts_of
+from experiments.grading import CellStatus
+from experiments.lookup import find_revision
+from experiments.models import Cell, Comparison, Revision
+from experiments.requests import given_to
+from experiments.spec import Name, Shape
+from prompts.templating import as_text
+
+SAMPLES = 10
+CLIP = 300
+
+
+class Against(Shape):
+    baseline: Name
+
+
+class Verdicts(Endpoint):
+    def get(self, request: Request, pk: UUID) -> Response:
+        """A comparison for each column, corrected for there being several, as a stored verdict is."""
+        reference = Against.parse(request.query_params.dict()).baseline
+        revision = find_revision(self.actor.project, pk)
+        chosen = revision.experiment.dataset.experiments.filter(name_or_id(reference)).first()
+        if chosen is None:
+            cause = f"{revision.experiment.dataset} has no experiment “{reference}”."
+            raise ValidationError({"baseline": not_found(cause)})
+        baseline = find_revision(self.actor.project, chosen.pk)
+        pairs, comparisons = against_baseline_run(revision, baseline), verdicts_of(revision)
+        if not comparisons or comparisons[0].baseline_revision_id != baseline.pk:
+            comparisons = compare_together(pairs)
+        results = [
+            comparison.as_json() | {"regressions": _regressions(comparison, *pair)}
+            for comparison, pair in zip(comparisons, pairs, strict=True)
+        ]
+        return Response({"results": results, "next": None})
+
+
+def _regressions(comparison: Comparison, baseline: Side, candidate: Side) -> list[dict[str, Any]]:
+    lines = comparison.lines[comparison.lines["outcome"] == Outcome.REGRESSED.code][:SAMPLES]
+    before = _cells(baseline, lines["baseline"].tolist(), CellStatus.PASSED)
+    after = _cells(candidate, lines["candidate"].tolist(), CellStatus.FAILED)
+    return [_sample(before[scenario], after[scenario], candidate) for scenario in lines["scenario"].tolist()]
+
+
+def _cells(side: Side, positions: list[int], telling: CellStatus) -> dict[int, Cell]:
+    """One cell for each scenario: of several repetitions, one with the telling status if there is one."""
+    cells = side.cells.filter(position__in=positions).select_related("row")
+    return {cell.scenario: cell for cell in sorted(cells, key=lambda cell: cell.status == telling)}
+
+
+def _sample(before: Cell, after: Cell, candidate: Side) -> dict[str, Any]:
+    revision: Revision = candidate.revision
+    given = given_to(candidate.column, revision.experiment.snapshot, after.row.values)
+    texts = {
+        "input": " · ".join(map(as_text, given.values())),
+        "expected": revision.expected(after.row.values, after.row.expected),
+        "baseline": before.output or before.tool_calls,
+        "candidate": after.output or after.tool_calls,
+    }
+    clipped = {name: "" if text is None else as_text(text)[:CLIP] for name, text in texts.items()}
+    return {"row": after.scenario, "position": after.position, **clipped}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from experiments.comparison.preference import Winner, question, read_choice
-from experiments.comparison.rows import paired_rows
+from experiments.comparison.rows import first_answers, paired_rows
 from experiments.comparison.sides import Side
 from experiments.models import Judging, Preference
 from history.storable import storable
@@ -39,8 +39,13 @@ class JudgePairs(Work[Pair, Preference], kind="pairwise"):
     def load(self, keys: list[Key]) -> list[Pair]:
         rows = paired_rows(self.baseline, self.candidate, self.lines[[line for (line,) in keys]], ANSWER_LENGTH + 1)
         return [
-            Pair(row.inputs, row.baseline.first, row.candidate.first, Preference(judging=self.judging, line=line))
-            for (line,), row in zip(keys, rows, strict=True)
+            Pair(
+                row.inputs,
+                row.baseline.text or "",
+                row.candidate.text or "",
+                Preference(judging=self.judging, line=line),
+            )
+            for (line,), row in zip(keys, map(first_answers, rows), strict=True)
         ]
 
     async def perform(self, pair: Pair) -> Preference:

@@ -84,7 +84,7 @@ class Reading:
         if summary.difference is None:
             return summary.refused or ""
         said = sentence(summary.difference)
-        return f"On the rows scored on both sides, {said[0].lower()}{said[1:]}" if summary.incomplete else said
+        return f"On the rows without errors, {said.lower()}" if summary.incomplete and summary.certain else said
 
     @property
     def in_doubt(self) -> bool:

@@ -1,7 +1,7 @@
 """A comparison's rows: picking them by filter, and reading the answers of the few that are shown."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,11 +58,6 @@ class Answers:
         """The start of that one's answer, if it has one."""
         cell = self.telling
         return None if cell is None or cell.error else said(cell)
-
-    @property
-    def first(self) -> str:
-        """The first answer, whatever its score."""
-        return next(said(cell) for cell in self.cells if cell.status != CellStatus.ERRORED)
 
     @property
     def in_full(self) -> list[tuple[Cell, str, list[tuple[Scorer, Result | None]]]]:
@@ -140,6 +135,12 @@ def paired_rows(baseline: Side, candidate: Side, lines: Array, length: int = PRE
             )
         )
     return shown
+
+
+def first_answers(row: PairedRow) -> PairedRow:
+    """The row with only each side's first answer, whatever its score: what a pairwise judge is shown."""
+    old, new = (replace(side, cells=[cell for cell in side.cells if not cell.error][:1]) for side in row.sides)
+    return replace(row, baseline=old, candidate=new)
 
 
 def _cells(side: Side, positions: Array, length: int) -> dict[int | None, list[Cell]]:

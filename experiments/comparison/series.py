@@ -22,6 +22,7 @@ class Rate:
     column: Column
     tally: Tally
     interval: tuple[float, float] | None
+    partial: bool  # errors or missing answers may flatter it
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def _point(run: Experiment, before: Experiment | None) -> Point:
     for column in revision.columns:
         tally = revision.tally(column)
         scenarios = -(-tally.scored // run.repetitions)
-        rates.append(Rate(column, tally, None if tally.pass_rate is None else wilson(tally.pass_rate, scenarios)))
+        interval = None if tally.pass_rate is None else wilson(tally.pass_rate, scenarios)
+        rates.append(Rate(column, tally, interval, partial=Side(column, revision).lost > 0))
     first = Side(revision.columns[0], revision)
     changed = changes(Side(matching(first.column, before.current.columns), before.current), first) if before else None
     return Point(run, rates, changed, verdict_of(revision))

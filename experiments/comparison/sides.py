@@ -45,6 +45,13 @@ class Side:
         return self.revision.stopped_early
 
     @property
+    def lost(self) -> int:
+        """How many cells errored, never came, or lack a pass or a fail because a scorer errored."""
+        tally = self.revision.tally(self.column)
+        unjudged = min(tally.unscored, sum(scorer.errored for scorer in tally.scorers))
+        return tally.errored + unjudged + (0 if self.stopped_early else tally.missing)
+
+    @property
     def measures(self) -> list[tuple[str, str]]:
         """What each scorer measures. The same check against another base column is another measure."""
         return [(one.fingerprint, self.revision.base if one.reads_expected else "") for one in self.revision.scorers]

@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 
 from experiments.comparison.pairing import sampling_order
 from experiments.comparison.scenarios import Scenarios
-from experiments.comparison.sides import read_cells, read_rows
+from experiments.comparison.sides import Side, read_cells, read_rows
 from experiments.models import Column, Revision
 from experiments.ranking import MAX_WEIGHT, Metric, Ranking, frontier
 
@@ -64,7 +64,7 @@ class Standings:
                 rates[index] if rates else None,
                 costs[index] if costs else None,
                 best[index] if best else None,
-                not_scored=(tally := revision.tally(column)).errored + tally.missing * (not revision.stopped_early),
+                not_scored=Side(column, revision).lost,
             )
             for index in ranking.order
         ]

@@ -72,12 +72,8 @@ class Comparison(models.Model):
     def reading(self) -> Reading:
         return Reading(self.summary)
 
-    def scenarios(self, outcome: str) -> list[int]:
-        """The ids of the scenarios of one class, such as "regressed"."""
-        return list(self.lines["scenario"][self.lines["outcome"] == Outcome(outcome).code].tolist())
-
     def positions(self, outcome: str) -> list[int]:
-        """The same, as positions in the candidate's run."""
+        """Those of one class, such as "regressed", in the candidate's run."""
         return list(self.lines["candidate"][self.lines["outcome"] == Outcome(outcome).code].tolist())
 
     def as_json(self) -> dict[str, Any]:

@@ -147,5 +147,7 @@ def _figure(label: str, measure: Measure, show: Any, delta: str, gain: int) -> F
         delta = ""
     elif not delta.strip("+-0.%"):
         delta = "no change"
+    elif not gain:
+        delta += " (too small to count)"
     before, after = show(measure.baseline), show(measure.candidate)
     return Figure(label, before, after, delta.replace("-", "−"), TONES[gain], measure.scenarios)

@@ -17,7 +17,7 @@ from evalsite.pages.paging import Window
 from experiments.actions.pairwise import ROWS, Request, judge_pairs, stop_judging
 from experiments.comparison.drawing import WinGap
 from experiments.comparison.preference import HELPFULNESS, LABELS
-from experiments.comparison.rows import paired_rows
+from experiments.comparison.rows import first_answers, paired_rows
 from experiments.models import Judging
 from experiments.views.compare import page_context
 from experiments.views.compare_display import Shown, query_for
@@ -58,7 +58,7 @@ def pairwise_page(request: MemberRequest) -> HttpResponse:
     judgings = list(Judging.objects.filter(comparison=shown.comparison).select_related("job")[:EARLIER])
     judging = next((one for one in judgings if str(one.pk) == request.GET.get("judging")), next(iter(judgings), None))
     context |= {"form": form, "providers": providers, "judgings": judgings, "judging": judging}
-    if judging:
+    if judging and not judging.job.active:
         show = request.GET.get("show", "")
         preferences = judging.preferences.filter(winner=show) if show in LABELS else judging.preferences.all()
         window = Window.of(preferences.count(), request.GET, size=30)
@@ -71,10 +71,10 @@ def pairwise_page(request: MemberRequest) -> HttpResponse:
                 *((one, LABELS[one], n) for one, n in judging.counts.items() if n),
             ],
             "window": window,
-            "rows": [replace(row, judged=one) for row, one in zip(rows, page, strict=True)],
+            "rows": [replace(first_answers(row), judged=one) for row, one in zip(rows, page, strict=True)],
             "gap": judging.margin and WinGap.together([judging.margin])[0],
         }
-    else:
+    elif not judging:
         swapped = Judging.objects.filter(comparison__column=baseline.column, comparison__revision=baseline.revision)
         context["judged_swapped"] = swapped.filter(
             comparison__baseline_column=candidate.column, comparison__baseline_revision=candidate.revision

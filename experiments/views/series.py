@@ -58,6 +58,6 @@ def _chart(shown: list[Point]) -> dict[str, Any] | None:
 
 
 def _comparable(before: Point, after: Point) -> bool:
-    """The line breaks where the measure itself changed."""
+    """The line breaks where the measure itself changed, and at a rate that leaves out errors."""
     remeasured = any(change.dimension in ("dataset", "scorers") for change in after.changes or ())
-    return bool(before.rates[0].interval and after.rates[0].interval) and not remeasured
+    return all(point.rates[0].interval and not point.rates[0].partial for point in (before, after)) and not remeasured

@@ -8,7 +8,7 @@ from datasets.models import Row
 from experiments.comparison.verdict import record_verdict
 from experiments.models import Column
 from experiments.views.compare_display import query_for
-from tests.experiments.comparison.runs import ERROR, MISSING, dataset_of, edited, run_of, side
+from tests.experiments.comparison.runs import ERROR, MISSING, compared, dataset_of, edited, run_of, side
 
 
 @pytest.fixture
@@ -182,3 +182,38 @@ def test_a_bad_request_names_its_field(refunds, viewer, path, field, status):
 @pytest.mark.parametrize("odd", ["show=odd", "page=-1", "by=mood&value=x"])
 def test_the_page_ignores_a_filter_that_makes_no_sense(read, refunds, odd):
     assert "10 regressed" in read(f"compare/?{query(refunds)}&{odd}")
+
+
+def test_the_worst_regressions_come_first(project):
+    snapshot = dataset_of(project, 3)
+    comparison = compared(run_of(snapshot, [1, 1, 0.5]), run_of(snapshot, [0.9, 0.6, 0.49]))
+    assert comparison.positions("regressed") == [2, 1, 0]
+
+
+def test_the_series_draws_no_rise_to_a_run_that_errored_on_the_hard_rows(read, project):
+    snapshot = dataset_of(project, 2)
+    run_of(snapshot, [1, 0])
+    run_of(snapshot, [1, ERROR])
+    page = read(f"series/{snapshot.dataset_id}/")
+    assert ' partial"' in page
+    assert 'class="trend"' not in page
+
+
+def test_a_run_that_is_under_way_can_be_compared_on_every_tab(read, project):
+    snapshot = dataset_of(project, 2)
+    runs = run_of(snapshot, [1, 0]), run_of(snapshot, [0, MISSING], status="running")
+    for tab in ("", "slices/", "pairwise/"):
+        assert "still under way" in read(f"compare/{tab}?{query(runs)}")
+
+
+def test_pages_with_nothing_to_show_say_what_to_do(read, project):
+    snapshot = dataset_of(project, 1)
+    assert "No completed runs yet" in read(f"series/{snapshot.dataset_id}/")
+    run = run_of(snapshot, [ERROR], [ERROR])
+    assert "nothing to rank" in read(f"{run.experiment_id}/ranking/")
+    assert "the only run" in read(both(run))
+
+
+def test_the_admin_shows_a_comparison(refunds, editor):
+    comparison = compared(*refunds)
+    assert "Run 1" in editor.client.get(f"/admin/experiments/comparison/{comparison.pk}/change/").text

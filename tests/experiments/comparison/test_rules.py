@@ -116,7 +116,7 @@ def test_rows_pair_by_id_and_repetitions_are_averaged(project):
     comparison = compared(baseline, candidate)
     (line,) = comparison.lines[comparison.lines["flaky"]]
     assert (line["baseline"], line["candidate"], line["before"], line["after"]) == (0, 1, 1, 0.5)
-    assert comparison.scenarios("regressed") == [first.rows[0].scenario]
+    assert line["scenario"] == first.rows[0].scenario
     assert comparison.positions("regressed") == [1]
 
 
@@ -175,8 +175,8 @@ def test_only_a_comparison_of_ended_runs_is_stored(project):
     assert not Comparison.objects.exists()
     ended = run_of(snapshot, [1, 1])
     first, again = compared(baseline, ended), compared(baseline, ended)
-    assert (again.pk, again.as_json(), again.scenarios("improved")) == (
+    assert (again.pk, again.as_json(), again.positions("improved")) == (
         first.pk,
         first.as_json(),
-        first.scenarios("improved"),
+        first.positions("improved"),
     )

@@ -12,7 +12,7 @@ from django.utils import timezone
 from history.storable import storable
 from prompts.templating import as_text
 from traces.spans import Kind, Level
-from traces.terms import is_tagged, tag
+from traces.terms import is_tagged, key_tag, tag
 
 MAX_LENGTH = 1000
 
@@ -116,24 +116,20 @@ class Condition:
 
     def test(self, level: Level) -> Q:
         """On the rows of its home level. For a negated condition, this is what they must not meet."""
-        column = FIELDS[self.field].column
+        test = self._comparison()
+        if self.op == "is" and level == Level.SPAN and self.field != "status" and is_tagged(self.value):
+            return test & has_terms(tag(self.key or f" {FIELDS[self.field].column}", self.value))
+        return test & has_terms(key_tag(self.key)) if self.key else test
+
+    def _comparison(self) -> Q:
+        column, lookup = FIELDS[self.field].column, LOOKUPS.get(self.op)
         if self.field == "status":
             return Q(errors=0) if self.value == "ok" else Q(errors__gt=0)
-        if self.op not in LOOKUPS:
-            if self.key:
-                return Q(attributes__has_key=self.key)
-            return (
-                Q(**{f"{column}__isnull": False}) if "is" not in FIELDS[self.field].ops else Q(**{f"{column}__gt": ""})
-            )
-        lookup = LOOKUPS[self.op]
-        test = (
-            Q(lookup(self._attribute(), self.value))
-            if self.key
-            else Q(**{f"{column}__{lookup.lookup_name}": self.value})
-        )
-        if self.op == "is" and level == Level.SPAN and is_tagged(self.value):
-            test &= has_terms(tag(self.key or f" {column}", self.value))
-        return test
+        if self.key:
+            return Q(lookup(self._attribute(), self.value)) if lookup else Q(attributes__has_key=self.key)
+        if lookup:
+            return Q((f"{column}__{lookup.lookup_name}", self.value))
+        return Q((f"{column}__gt", "") if FIELDS[self.field].ops == TEXT else (f"{column}__isnull", False))
 
     def _attribute(self) -> Func:
         if isinstance(self.value, str):

@@ -84,7 +84,7 @@ class Filter:
         ):
             if runs.filter(named).exists():
                 return self._reaching(Level.RUN, named & Q(project=project))
-        query = query_for(self.search) or tag("", "")
+        query = query_for(self.search) or "_"  # which no span has
         if SPAN_ID.fullmatch(self.search):
             query = f"{query} | {tag(' span_id', self.search.lower())}"
         return self._reaching(Level.SPAN, has_terms(query) & Q(project=project))

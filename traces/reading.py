@@ -66,8 +66,10 @@ def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
     # An attribute that holds JSON can hide an unstorable character in an escape, which shows only once it is parsed.
     shown = f"{columns['input']}{columns['output']}"
     columns["repaired"] = repaired or ("\ufffd" in shown and "\ufffd" not in columns["attributes"])
-    labels = attributes | {f" {label}": columns[label] for label in LABELS}
-    columns["terms"] = terms_of([content.input, content.output, asked_calls, f"{name} {model}", error], labels)
+    labels = {f" {label}": columns[label] for label in LABELS}
+    columns["terms"] = terms_of(
+        [content.input, content.output, asked_calls, f"{name} {model}", error], attributes, labels
+    )
     return columns
 
 

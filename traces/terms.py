@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
@@ -28,10 +29,17 @@ def tag(name: str, text: str) -> str:
     return f"_{crc32(f'{name}={text}'.encode()):x}"
 
 
-def terms_of(contents: Iterable[Any], labels: dict[str, Any]) -> str:
+@lru_cache(maxsize=4096)
+def key_tag(name: str) -> str:
+    """Says that there is such an attribute, whatever its value."""
+    return tag("", name)
+
+
+def terms_of(contents: Iterable[Any], attributes: dict[str, Any], labels: dict[str, str]) -> str:
     """As the text form of a tsvector."""
     found = words(" ".join(map(_searched, contents)))
-    for name, value in labels.items():
+    found.update(map(key_tag, attributes))
+    for name, value in (attributes | labels).items():
         if isinstance(value, int):
             value = str(value).lower()
         if isinstance(value, str) and len(value) <= TAGGED_LENGTH:

@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "traces",
     "evals",
     "experiments",
+    "playground",
     "monitoring",
     "promotions",
 ]

@@ -11,6 +11,7 @@ from evalsite.pages.health import health
 from experiments import urls as experiments
 from history import urls as history
 from monitoring import urls as monitoring
+from playground import urls as playground
 from promotions import urls as promotions
 from prompts import urls as prompts
 from providers import urls as providers
@@ -24,6 +25,7 @@ APPS = {
     "history": history,
     "monitoring": monitoring,
     "promotions": promotions,
+    "playground": playground,
     "prompts": prompts,
     "providers": providers,
     "traces": traces,

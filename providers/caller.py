@@ -16,6 +16,7 @@ from providers.pace import Paces
 from providers.patience import Attempts, Patience
 from providers.prices import PriceList
 from providers.replay import Replay
+from providers.streaming import Stream
 
 
 class Caller:
@@ -30,9 +31,9 @@ class Caller:
         self._patience: defaultdict[tuple[str, str], Patience] = defaultdict(Patience)
         self._reasons_to_wait: Counter[str] = Counter()
 
-    async def chat(self, provider_id: str, chat: Chat) -> Reply:
+    async def chat(self, provider_id: str, chat: Chat, stream: Stream | None = None) -> Reply:
         if provider_id in self._links:
-            reply = await self._persist(provider_id, chat)
+            reply = await self._persist(provider_id, chat, stream)
         elif provider_id in self._replays:
             reply = self._replays[provider_id].chat(chat)
         else:
@@ -40,13 +41,13 @@ class Caller:
         cost = self._prices[provider_id].cost(chat.model, reply)
         return reply if cost == reply.cost else replace(reply, cost=cost)
 
-    async def _persist(self, provider_id: str, chat: Chat) -> Reply:
+    async def _persist(self, provider_id: str, chat: Chat, stream: Stream | None) -> Reply:
         link, patience = self._links[provider_id], self._patience[provider_id, chat.model]
         clock = asyncio.get_running_loop().time
         attempts = Attempts()
         while not patience.final:
             try:
-                reply = await self._attempt(provider_id, chat, patience)
+                reply = await self._attempt(provider_id, chat, patience, stream)
             except RequestError as error:
                 delay = patience.retry_in(error, attempts, clock())
                 if delay is None:
@@ -63,14 +64,14 @@ class Caller:
                     return reply
         raise CallError(link.explain(patience.final), outage=True)
 
-    async def _attempt(self, provider_id: str, chat: Chat, patience: Patience) -> Reply | None:
+    async def _attempt(self, provider_id: str, chat: Chat, patience: Patience, stream: Stream | None) -> Reply | None:
         """None if the job gave up on the model while this call waited for its turn."""
         context, link = self._context, self._links[provider_id]
         cap, pace = link.provider.max_concurrency, context.commons.service(Paces)[provider_id]
         async with context.slot(f"provider:{provider_id}", cap) if cap else nullcontext():
             with nullcontext() if pace.rate is None else self._waiting(link, Cause.THROTTLED):
                 await pace.wait(context.turn, lambda: not patience.final)
-            return None if patience.final else await link.chat(context.commons.service(Network), chat)
+            return None if patience.final else await link.chat(context.commons.service(Network), chat, stream)
 
     @contextmanager
     def _waiting(self, link: Link, cause: Cause) -> Iterator[None]:

@@ -18,6 +18,7 @@ from providers.chat import Chat, Reply
 from providers.failures import Cause, RequestError
 from providers.models import Provider
 from providers.network import Network, proxy_for
+from providers.streaming import ASKING, Stream
 
 MAX_QUOTE = 400
 SHORTEST_SECRET = 4  # a shorter key is a placeholder, and hiding it would garble every word that holds it
@@ -37,11 +38,13 @@ class Link:
         self._headers = httpx.Headers(HEADERS | openai.headers(self._key or ""))
         self._proxy = proxy_for(self._chat_url)
 
-    async def chat(self, network: Network, chat: Chat) -> Reply:
-        body = json.dumps(openai.write_chat(chat, self._chat_url)).encode()
+    async def chat(self, network: Network, chat: Chat, stream: Stream | None = None) -> Reply:
+        body = json.dumps(openai.write_chat(chat, self._chat_url) | (ASKING if stream else {})).encode()
         request = httpx.Request("POST", self._chat_url, headers=self._headers, content=body)
         began = time.perf_counter()
-        reply = await self._send(network, request, lambda status, body: openai.read_reply(status, body, chat.model))
+        reply = await self._send(
+            network, request, lambda status, body: openai.read_reply(status, body, chat.model), stream
+        )
         return replace(reply, latency_ms=(time.perf_counter() - began) * 1000)
 
     async def models(self, network: Network) -> list[str]:
@@ -56,13 +59,19 @@ class Link:
         quote = " ".join(quote[:MAX_QUOTE].split()) + "…" * (len(quote) > MAX_QUOTE)
         return storable(f"Provider “{self.provider.name}” {error.problem}" + (quote and f" It said: {quote}"))[0]
 
-    async def _send(self, network: Network, request: httpx.Request, read: Callable[[int, Any], T]) -> T:
+    async def _send(
+        self, network: Network, request: httpx.Request, read: Callable[[int, Any], T], stream: Stream | None = None
+    ) -> T:
         if self._key is None:
             problem = "has a key that was stored under another EVALSITE_ENCRYPTION_KEY. An admin must enter it again."
             raise RequestError(Cause.SETUP, problem)
-        response, body = await network.exchange(request, self._proxy, self.provider.timeout_seconds)
+        if stream:
+            stream.begin()
+        response, body = await network.exchange(
+            request, self._proxy, self.provider.timeout_seconds, stream.feed if stream else None
+        )
         try:
-            return read(response.status_code, _parse(body))
+            return read(response.status_code, stream.completion(_parse(body)) if stream else _parse(body))
         except RequestError as error:
             _heed(response.headers, error)
             raise

@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+from collections.abc import Callable
 from functools import cache
 from urllib.request import getproxies, proxy_bypass
 
@@ -14,6 +15,8 @@ from providers.failures import Cause, RequestError
 
 CONNECT_SECONDS = 5
 MAX_REPLY_MB = 16
+
+Tap = Callable[[bytes], None]  # hears each piece of a reply as it arrives
 
 
 class Transport(AiohttpTransport):
@@ -29,14 +32,16 @@ class Network:
     def __init__(self) -> None:
         self._transports: dict[str | None, Transport] = {}
 
-    async def exchange(self, request: httpx.Request, proxy: str | None, seconds: float) -> tuple[httpx.Response, bytes]:
+    async def exchange(
+        self, request: httpx.Request, proxy: str | None, seconds: float, tap: Tap | None = None
+    ) -> tuple[httpx.Response, bytes]:
         if proxy not in self._transports:
             self._transports[proxy] = Transport(verify=_trust(), proxy=httpx.Proxy(proxy) if proxy else None)
         request.extensions["timeout"] = {"connect": CONNECT_SECONDS}
         try:
             async with asyncio.timeout(seconds):
                 response = await self._transports[proxy].handle_async_request(request)
-                return response, await _read(response)
+                return response, await _read(response, tap)
         except TimeoutError:
             raise RequestError(Cause.TIMEOUT, f"did not answer within {seconds:g} seconds.") from None
         except (httpx.TransportError, aiohttp.ClientError) as error:
@@ -65,7 +70,7 @@ def _trust() -> ssl.SSLContext:
     return httpx.create_ssl_context()  # reads SSL_CERT_FILE and SSL_CERT_DIR
 
 
-async def _read(response: httpx.Response) -> bytes:
+async def _read(response: httpx.Response, tap: Tap | None) -> bytes:
     stream = response.stream
     assert isinstance(stream, httpx.AsyncByteStream)
     body = bytearray()
@@ -74,6 +79,8 @@ async def _read(response: httpx.Response) -> bytes:
             body += chunk
             if len(body) > MAX_REPLY_MB << 20:
                 raise RequestError(Cause.REQUEST, f"sent a reply of more than {MAX_REPLY_MB} MB.")
+            if tap:
+                tap(chunk)
     finally:
         await stream.aclose()
     return bytes(body)

@@ -37,16 +37,16 @@ def write_chat(chat: Chat, url: httpx.URL) -> dict[str, Any]:
 
 
 def read_reply(status: int, body: Any, model: str) -> Reply:
-    choice = _object(_first(_object(body).get("choices")))
+    choice = object_of(first_of(object_of(body).get("choices")))
     _raise_if_error(status, choice if choice.get("error") else body, model)
     message = choice.get("message")
     if choice.get("finish_reason") == "error":
         raise RequestError(Cause.FAULT, "failed while it was answering.")
     if not isinstance(message, dict):
         raise RequestError(Cause.FAULT, "sent something other than a chat completion. Check its URL.")
-    text, refusal = _text(message.get("content")), _text(message.get("refusal"))
+    text, refusal = text_of(message.get("content")), text_of(message.get("refusal"))
     calls = message.get("tool_calls")
-    usage = _object(body.get("usage"))
+    usage = object_of(body.get("usage"))
     read, written, total = (_count(usage.get(f"{part}_tokens")) for part in ("prompt", "completion", "total"))
     if read is not None and total is not None and total - read > (written or 0):
         written = total - read  # Gemini bills its thinking, yet counts it only in the total
@@ -54,11 +54,11 @@ def read_reply(status: int, body: Any, model: str) -> Reply:
     return Reply(
         text=text or refusal,
         tool_calls=[call for call in calls if isinstance(call, dict)] or None if isinstance(calls, list) else None,
-        finish_reason="refusal" if refusal else _text(choice.get("finish_reason"))[:20],
-        reasoning=_text(message.get("reasoning_content") or message.get("reasoning")),
+        finish_reason="refusal" if refusal else text_of(choice.get("finish_reason"))[:20],
+        reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")),
         input_tokens=read,
         output_tokens=written,
-        cached_tokens=_count(_object(usage.get("prompt_tokens_details")).get("cached_tokens")),
+        cached_tokens=_count(object_of(usage.get("prompt_tokens_details")).get("cached_tokens")),
         cost=float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e6 else None,
     )
 
@@ -68,19 +68,19 @@ def read_models(status: int, body: Any) -> list[str]:
     listed = body.get("data") if isinstance(body, dict) else body
     if not isinstance(listed, list):
         raise RequestError(Cause.FAULT, "sent something other than a list of models. Check its URL.")
-    return [name for entry in listed if (name := _text(_object(entry).get("id")))]
+    return [name for entry in listed if (name := text_of(object_of(entry).get("id")))]
 
 
 def _raise_if_error(status: int, body: Any, model: str) -> None:
-    outer = _object(_first(body) or body)  # Gemini wraps an error in an array
+    outer = object_of(first_of(body) or body)  # Gemini wraps an error in an array
     error = outer.get("error")
     if status < 300 and not error and outer.get("object") != "error":
         return
     fields = error if isinstance(error, dict) else outer
     if status < 300:  # once OpenRouter has begun to answer, the true status is in the body
         status = _count(fields.get("code")) or 500
-    said = _text(fields.get("message")) or _text(error) or _text(fields.get("detail")) or _text(body)
-    raise _classify(status, f"{_text(fields.get('type'))} {_text(fields.get('code'))}", said, model)
+    said = text_of(fields.get("message")) or text_of(error) or text_of(fields.get("detail")) or text_of(body)
+    raise _classify(status, f"{text_of(fields.get('type'))} {text_of(fields.get('code'))}", said, model)
 
 
 def _classify(status: int, codes: str, said: str, model: str) -> RequestError:
@@ -108,17 +108,17 @@ def _classify(status: int, codes: str, said: str, model: str) -> RequestError:
     return RequestError(Cause.REQUEST, f"refused the request (HTTP {status}).", said)
 
 
-def _object(value: Any) -> dict[str, Any]:
+def object_of(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _first(value: Any) -> Any:
+def first_of(value: Any) -> Any:
     return value[0] if isinstance(value, list) and value else None
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
     if isinstance(value, list):
-        return "".join(text for part in value if isinstance(text := _object(part).get("text"), str))
+        return "".join(text for part in value if isinstance(text := object_of(part).get("text"), str))
     return value if isinstance(value, str) else ""
 
 

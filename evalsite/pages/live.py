@@ -8,27 +8,23 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
-from urllib.parse import urlsplit
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from channels.layers import get_channel_layer
-from django.conf import settings
-from django.contrib.auth import get_user
-from django.http import Http404, HttpRequest, QueryDict
+from django.http import Http404, QueryDict
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.models import User
+from accounts.roles import Role
 from evalsite.middleware import browser_time_zone
-from evalsite.pages.access import actor_in
+from evalsite.pages.sockets import FORBIDDEN, socket_member
 from jobs import notices
 
 MIN_PAUSE_SECONDS = 0.2
 MAX_PAUSE_SECONDS = 5  # it looks again unasked: access may have ended, or a notice been lost
 REST_PER_EFFORT = 10  # so that a browser takes at most a tenth of a core from the run that it watches
-FORBIDDEN = 4403
 
 
 class Part(NamedTuple):
@@ -53,7 +49,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
     async def connect(self) -> None:
         self.sent: dict[str, object] = {}
         self.changed = asyncio.Event()
-        first = await database_sync_to_async(self._look)() if self._same_origin() else None
+        first = await database_sync_to_async(self._look)()
         if first is None:
             await self.close(FORBIDDEN)
             return
@@ -98,8 +94,8 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
     def _look(self) -> dict[str, str] | None:
         """The changed parts' HTML by id, or None if this person may not see the page."""
         arguments = dict(self.scope["url_route"]["kwargs"])
-        user = self._signed_in()
-        actor = user and actor_in(arguments.pop("project"), user)
+        del arguments["project"]
+        actor = socket_member(self.scope, Role.VIEWER)
         if not actor:
             return None
         self.project_id = actor.project.pk
@@ -113,18 +109,6 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
             except Http404:
                 return None
         return update
-
-    def _signed_in(self) -> User | None:
-        """Read afresh each time, so that signing out ends the connection."""
-        request = HttpRequest()
-        request.session = self.scope["session"].__class__(self.scope["session"].session_key)
-        user = get_user(request)
-        return user if isinstance(user, User) else None
-
-    def _same_origin(self) -> bool:
-        headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
-        origin = headers.get("origin")
-        return bool(origin) and (origin == settings.PUBLIC_URL or urlsplit(origin).netloc == headers.get("host"))
 
 
 async def _relay() -> None:

@@ -21,6 +21,7 @@ SECTIONS = {
         Section("Experiments", "flask-conical", "experiments/"),
         Section("Datasets", "table-2", "datasets/"),
         Section("Prompts", "message-square-text", "prompts/"),
+        Section("Playground", "square-play", "playground/", Role.EDITOR),
         Section("Reviews", "git-pull-request", "reviews/"),
         Section("Evals", "list-checks", "evals/"),
         Section("Traces", "list-tree", "traces/"),

@@ -56,9 +56,10 @@ class PromptForm(forms.Form):
 
     @property
     def rows(self) -> list[tuple[str, str]]:
-        if isinstance(self.data, QueryDict):
-            typed = (text.replace("\r\n", "\n") for text in self.data.getlist("content"))  # as browsers send a newline
-            return list(zip(self.data.getlist("role"), typed, strict=False))
+        if self.is_bound:
+            roles, texts = (cast(QueryDict, self.data).getlist(self.add_prefix(name)) for name in ("role", "content"))
+            typed = (text.replace("\r\n", "\n") for text in texts)  # as browsers send a newline
+            return list(zip(roles, typed, strict=False))
         return list(self.initial.get("rows", [("system", ""), ("user", "")]))
 
     @property

@@ -44,6 +44,7 @@ function morph(node, fresh) {
     if (node.data !== fresh.data) node.data = fresh.data;
     return;
   }
+  if (node.hasAttribute("data-keep")) return; // a script looks after it
   // A control that has been used ignores its value, checked and selected attributes, so copying them is safe.
   for (const name of node.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && name !== "open" && name !== "aria-busy") node.removeAttribute(name);

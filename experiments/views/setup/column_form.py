@@ -29,7 +29,13 @@ class Shelf(Catalogue):
         return prompts
 
 
-class ColumnForm(Part):
+class ColumnPart(Part):
+    def specs(self) -> list[dict[str, Any]]:
+        """One for each column that it makes."""
+        raise NotImplementedError
+
+
+class ColumnForm(ColumnPart):
     """An input, and the models that answer it. Each model makes a column."""
 
     def __init__(self, data: Data, prefix: str, shelf: Shelf, table: Table) -> None:

@@ -11,7 +11,7 @@ from evals.checks import CHECKS
 from evals.views.parts import Data, Part, refusals
 from evals.views.scorer_form import ScorerForm
 from experiments.spec import MAX_COLUMNS, MAX_SCORERS
-from experiments.views.setup.column_form import ColumnForm, Shelf
+from experiments.views.setup.column_form import ColumnForm, ColumnPart, Shelf
 from experiments.views.setup.run_form import BASIC, RunForm
 
 STEPS = ["Basic info", "Configuration", "Evaluations"]
@@ -31,9 +31,9 @@ def fill(spec: dict[str, Any], shelf: Shelf) -> Data:
     data = Data()
     RunForm.fill(data, spec)
     for column in spec["columns"]:
-        ColumnForm.fill(data, _append(data, "columns"), column)
+        ColumnForm.fill(data, append_part(data, "columns"), column)
     for scorer in spec["scorers"]:
-        ScorerForm.fill(data, _append(data, "scorers"), scorer, shelf)
+        ScorerForm.fill(data, append_part(data, "scorers"), scorer, shelf)
     return data
 
 
@@ -41,14 +41,14 @@ def rearrange(data: Data, wish: str, shelf: Shelf) -> str:
     """Carry out a button's wish to add, copy or remove a part. Returns the prefix of a new one."""
     verb, _, what = wish.partition(":")
     for group in LIMITS if verb == "remove" else []:
-        data.setlist(group, [prefix for prefix in _prefixes(data, group) if prefix != what])
+        data.setlist(group, [prefix for prefix in prefixes_of(data, group) if prefix != what])
     if verb == "score" and (what in CHECKS or what in shelf.evals):
-        prefix = _append(data, "scorers")
+        prefix = append_part(data, "scorers")
         ScorerForm.fill(data, prefix, {"check" if what in CHECKS else "eval": what}, shelf)
         return prefix
-    if verb in ("compare", "copy") and what in _prefixes(data, "columns"):
-        used = {str(data.get(f"{one}-model", "")).strip() for one in _prefixes(data, "columns")}
-        prefix = _append(data, "columns")
+    if verb in ("compare", "copy") and what in prefixes_of(data, "columns"):
+        used = {str(data.get(f"{one}-model", "")).strip() for one in prefixes_of(data, "columns")}
+        prefix = append_part(data, "columns")
         for name, values in list(data.lists()):
             if name.startswith(f"{what}-"):
                 data.setlist(prefix + name.removeprefix(what), values)
@@ -60,13 +60,18 @@ def rearrange(data: Data, wish: str, shelf: Shelf) -> str:
 
 
 class Setup:
-    def __init__(self, run: RunForm, shelf: Shelf, metadata: Sequence[str] = ()) -> None:
-        """`metadata` names what ingested outputs carry, which scorers can read as they do a row's columns."""
+    def __init__(
+        self, run: RunForm, shelf: Shelf, metadata: Sequence[str] = (), columns: Sequence[ColumnPart] = ()
+    ) -> None:
+        """`metadata` names what ingested outputs carry, which scorers can read as they do a row's columns.
+
+        `columns` are forms to use in place of the usual ones.
+        """
         data, table = run.data, run.table
         names = list(dict.fromkeys([*(field["name"] for field in table.fields), *metadata]))
         self.run = run
-        self.columns = [ColumnForm(data, prefix, shelf, table) for prefix in _prefixes(data, "columns")]
-        self.scorers = [ScorerForm(data, prefix, shelf, names) for prefix in _prefixes(data, "scorers")]
+        self.columns = columns or [ColumnForm(data, prefix, shelf, table) for prefix in prefixes_of(data, "columns")]
+        self.scorers = [ScorerForm(data, prefix, shelf, names) for prefix in prefixes_of(data, "scorers")]
         # A scorer that is not in order is left out of the spec, so that the rest can still be previewed.
         sound = [scorer for scorer in self.scorers if scorer.resolves()]
         self._given: dict[str, list[tuple[Part, dict[str, Any]]]] = {
@@ -112,14 +117,14 @@ def _problem(step: int, form: Part, name: str, heading: str) -> Problem:
     return Problem(step, form[name].auto_id, " · ".join(filter(None, [heading, str(form[name].label)])), message)
 
 
-def _prefixes(data: Data, group: str) -> list[str]:
+def prefixes_of(data: Data, group: str) -> list[str]:
     """Each part keeps its prefix while others come and go."""
     named = (prefix for prefix in data.getlist(group) if re.fullmatch(rf"{group}[0-9]{{1,6}}", prefix))
     return list(dict.fromkeys(named))[: LIMITS[group]]
 
 
-def _append(data: Data, group: str) -> str:
-    taken = _prefixes(data, group)
+def append_part(data: Data, group: str) -> str:
+    taken = prefixes_of(data, group)
     prefix = f"{group}{max((int(one.removeprefix(group)) for one in taken), default=0) + 1}"
     data.setlist(group, [*taken, prefix])
     return prefix

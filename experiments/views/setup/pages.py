@@ -84,6 +84,15 @@ def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
     return _show(request, "edit", setup, shelf, context | {"insisted": wish == RUN})
 
 
+def scorer_offers(setup: Setup, shelf: Shelf, external: bool = False) -> dict[str, Any]:
+    """For experiments/setup/scorers.html. Only ingested outputs report scores of their own."""
+    return {
+        "checks": [(kind, one.label, one.summary) for kind, one in CHECKS.items() if external or one is not Reported],
+        "evals": shelf.evals.values(),
+        "room_for_scorer": len(setup.scorers) < MAX_SCORERS,
+    }
+
+
 def _wish(request: MemberRequest) -> str:
     """What the button that was pressed asks for. Only the main one has no name."""
     return request.POST.get("do", RUN) if request.method == "POST" else ""
@@ -114,12 +123,8 @@ def _show(request: MemberRequest, page: str, setup: Setup, shelf: Shelf, context
             "run": setup.run,
             "sound": not problems,
             "problems": [problem for problem in problems if not step or problem.step <= step],
-            "checks": [
-                (kind, one.label, one.summary) for kind, one in CHECKS.items() if external or one is not Reported
-            ],
-            "evals": shelf.evals.values(),
+            **scorer_offers(setup, shelf, external),
             "room_for_column": len(setup.columns) < MAX_COLUMNS,
-            "room_for_scorer": len(setup.scorers) < MAX_SCORERS,
             "answer_tokens": ANSWER_TOKENS,
         },
     )

@@ -29,13 +29,13 @@ def asked_for(records: QuerySet[M], reference: str, field: str = "pk") -> M:
 
 def fresh_spec(query: QueryDict, datasets: list[Dataset], shelf: Shelf) -> dict[str, Any]:
     """What the address asks for, and for the rest what the team used last."""
-    version = _asked_version(query, shelf)
+    version = asked_version(query, shelf)
     if "dataset" in query:
         dataset = asked_for(Dataset.objects.filter(pk__in=[one.pk for one in datasets]), query.get("dataset", ""))
     else:
         wanted = set(version.variables if version else [])
         dataset = max(datasets, key=lambda one: (wanted <= {field["name"] for field in one.fields}, one.created_at))
-    column = _usual_model(shelf)
+    column = usual_model(shelf)
     if version:
         column |= {"prompt": str(version.prompt_id), "version": version.number}
         column["model"] = version.model or column["model"]
@@ -71,7 +71,7 @@ def repeat_spec(source: Experiment, shelf: Shelf) -> tuple[dict[str, Any], list[
     return spec | {
         "dataset": str(source.dataset_id),
         "baseline": "" if pinned or source.status != "completed" else str(source.pk),
-        "columns": columns or [_usual_model(shelf)],
+        "columns": columns or [usual_model(shelf)],
         "scorers": _reusable_scorers(source),
         "repetitions": source.repetitions,
         "limit": source.row_count if source.row_count < source.snapshot.row_count else None,
@@ -85,7 +85,7 @@ def has_expected(dataset: Dataset) -> bool:
     return not all(map(is_blank, rows.values_list("expected", flat=True)))
 
 
-def _asked_version(query: QueryDict, shelf: Shelf) -> PromptVersion | None:
+def asked_version(query: QueryDict, shelf: Shelf) -> PromptVersion | None:
     if "prompt" not in query:
         return None
     versions = PromptVersion.objects.filter(prompt__project=shelf.project)
@@ -98,7 +98,7 @@ def _asked_version(query: QueryDict, shelf: Shelf) -> PromptVersion | None:
     return asked_for(chosen, query.get("prompt", ""), "prompt")
 
 
-def _usual_model(shelf: Shelf) -> dict[str, Any]:
+def usual_model(shelf: Shelf) -> dict[str, Any]:
     used = Column.objects.filter(provider__in=shelf.providers.values()).order_by("-experiment__created_at", "place")
     if last := used.first():
         return {"provider": str(last.provider_id), "model": last.model}

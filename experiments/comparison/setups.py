@@ -47,6 +47,5 @@ def _setup(side: Side) -> Iterator[tuple[str, object, str]]:
     params = ", ".join(f"{name} {as_text(value)[:40]}" for name, value in column.params.items())
     yield "params", column.params, params or "defaults"
     names = [scorer.name if scorer.required else f"{scorer.name} (optional)" for scorer in scorers]
-    measures = {(measure, scorer.required) for measure, scorer in zip(side.measures, scorers, strict=True)}
-    yield "scorers", measures, ", ".join(names) or "none"
+    yield "scorers", {(scorer.fingerprint, scorer.required) for scorer in scorers}, ", ".join(names) or "none"
     yield "system", label, label or "no label"

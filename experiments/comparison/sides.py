@@ -51,28 +51,22 @@ class Side:
         unjudged = min(tally.unscored, sum(scorer.errored for scorer in tally.scorers))
         return tally.errored + unjudged + (0 if self.stopped_early else tally.missing)
 
-    @property
-    def measures(self) -> list[tuple[str, str]]:
-        """What each scorer measures. The same check against another base column is another measure."""
-        return [(one.fingerprint, self.revision.base if one.reads_expected else "") for one in self.revision.scorers]
-
 
 class SharedScorers:
     """The scorers that both sides ran at the same fingerprint: only these take part."""
 
     def __init__(self, baseline: Side, candidate: Side) -> None:
         self.sides = baseline, candidate
-        both = set(baseline.measures) & set(candidate.measures)
-        every = [
-            pair for side in (candidate, baseline) for pair in zip(side.measures, side.revision.scorers, strict=True)
-        ]
-        self.measures = list(dict.fromkeys(measure for measure, _ in every if measure in both))
-        self.left_out = list(dict.fromkeys(scorer.name for measure, scorer in every if measure not in both))
-        required = {measure for measure, scorer in every if scorer.required} & both
-        self.required = [measure in required or not required for measure in self.measures]
+        old, new = ({scorer.fingerprint for scorer in side.revision.scorers} for side in self.sides)
+        both, every = old & new, [*candidate.revision.scorers, *baseline.revision.scorers]
+        self.fingerprints = list(dict.fromkeys(scorer.fingerprint for scorer in every if scorer.fingerprint in both))
+        self.left_out = list(dict.fromkeys(scorer.name for scorer in every if scorer.fingerprint not in both))
+        required = {scorer.fingerprint for scorer in every if scorer.required} & both
+        self.required = [fingerprint in required or not required for fingerprint in self.fingerprints]
 
     def indexes(self, side: Side) -> list[int]:
-        return [side.measures.index(measure) for measure in self.measures]
+        own = [scorer.fingerprint for scorer in side.revision.scorers]
+        return [own.index(fingerprint) for fingerprint in self.fingerprints]
 
     def of(self, side: Side) -> list[Scorer]:
         return [side.revision.scorers[index] for index in self.indexes(side)]
@@ -120,12 +114,9 @@ def read_edits(alignment: Alignment, shared: SharedScorers) -> tuple[Array, Arra
         reads = [set(side.column.reads).union(*(scorer.reads for scorer in shared.of(side))) for side in shared.sides]
         keys = sorted(reads[0] & reads[1])
         fields = " OR ".join(_differs(f'"values" -> %(key{index})s') for index in range(len(keys)))
-        candidate = shared.sides[1]
-        expected = _differs('"values" -> %(base)s' if candidate.revision.base else "expected")
-        if not any(scorer.reads_expected for scorer in shared.of(candidate)):
-            expected = "false"
+        expected = _differs("expected") if any(one.reads_expected for one in shared.of(shared.sides[1])) else "false"
         parameters = {f"key{index}": key for index, key in enumerate(keys)}
-        parameters |= {"base": candidate.revision.base, "old": _array(old[rewritten]), "new": _array(new[rewritten])}
+        parameters |= {"old": _array(old[rewritten]), "new": _array(new[rewritten])}
         with connection.cursor() as cursor:
             cursor.execute(
                 f"""

@@ -68,7 +68,7 @@ def _refuse(summary: Summary, shared: SharedScorers) -> None:
     """Say why nothing could be paired, and show each side's own figures, with no delta."""
     if not summary.shared:
         summary.refused = "The runs share no scenarios, so any pairing of their rows would be a guess."
-    elif not shared.measures:
+    elif not shared.fingerprints:
         summary.refused = "The runs have no eval in common, so their scores do not measure the same thing."
     elif summary.edited == summary.shared:
         summary.refused = "Every row that the runs share was edited between them."

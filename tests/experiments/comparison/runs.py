@@ -88,7 +88,7 @@ def run_of(snapshot, *columns, scorers=("exact",), status="completed", stopped_e
             experiment=experiment,
             place=place,
             name=name.rstrip("?"),
-            graph={},
+            graph={"steps": [{"id": "check", "kind": "exact_match", "options": {}, "routes": []}]},
             threshold=0.5,
             required=not name.endswith("?"),
             fingerprint=name.rstrip("?"),

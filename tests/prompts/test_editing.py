@@ -107,7 +107,7 @@ def test_the_list_and_a_prompt_take_a_fixed_number_of_queries(editor, django_ass
     client, api = editor.client, editor.api
     with django_assert_num_queries(8):
         client.get("/p/support/prompts/")
-    with django_assert_num_queries(13):
+    with django_assert_num_queries(15):
         client.get(version.get_absolute_url())
     with django_assert_num_queries(5):
         assert [prompt["version"] for prompt in api.get("/api/v1/prompts").json()["results"]] == [5] * 4

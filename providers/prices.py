@@ -29,14 +29,14 @@ class PriceList:
             return at_listed_price(listing, input_tokens=read, cache_read_tokens=cached, output_tokens=written)
         return reply.cost
 
-    def rates(self, model: str) -> list[float] | None:
-        """Dollars for a million tokens of input, cached input and output, in calls of a usual size."""
+    def rates(self, model: str) -> list[float]:
+        """Dollars for a million tokens of input, cached input and output, in calls of a usual size, if known."""
 
         def cost(read: int, cached: int, written: int) -> float | None:
             return self.cost(model, Reply("", input_tokens=read, cached_tokens=cached, output_tokens=written))
 
         costs = [cost(1000, 0, 0), cost(1000, 1000, 0), cost(0, 0, 1000)]
-        return None if costs[0] is None else [round((each or 0) * 1000, 6) for each in costs]
+        return [] if costs[0] is None else [(each or 0) * 1000 for each in costs]
 
 
 def estimate(provider: Provider, model: str, input_tokens: int, output_tokens: int) -> float | None:

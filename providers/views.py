@@ -1,3 +1,4 @@
+import re
 from typing import Any
 from uuid import UUID
 
@@ -110,7 +111,10 @@ def detail(request: MemberRequest, pk: UUID) -> HttpResponse:
     window = Window.of(len(names), request.GET)
     context = {
         "provider": provider,
-        "models": [(name, prices.rates(name), name in prices.entered) for name in names[window.slice]],
+        "models": [
+            (name, [_dollars(rate) for rate in prices.rates(name)], name in prices.entered)
+            for name in names[window.slice]
+        ],
         "window": window,
         "price_form": form,
         "connection_form": ConnectionForm(auto_id="test_%s"),
@@ -153,6 +157,11 @@ def delete(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 def _provider(request: MemberRequest, pk: UUID) -> Provider:
     return get_object_or_404(Provider.objects.select_related("project"), project=request.actor.project, pk=pk)
+
+
+def _dollars(rate: float) -> str:
+    """Whole cents at least, and every further digit that a price has."""
+    return re.sub(r"0{1,4}$", "", f"${rate:,.6f}")
 
 
 def _test_and_show(request: MemberRequest, provider: Provider, model: str = "") -> HttpResponse:

@@ -25,8 +25,8 @@ async def record(base_url: str) -> None:
 
     link, lines = Link(Provider(name="sample", base_url=base_url)), []
     async with aclosing(Network()) as network:
-        for messages in sample.VERSIONS.values():
-            for row in csv.DictReader(sample.TICKETS.read_text().splitlines()):
+        for row in csv.DictReader(sample.TICKETS.read_text().splitlines()):
+            for messages in sample.VERSIONS.values():  # in turn, so that a busy spell slows both alike
                 chat = Chat(sample.MODEL, compile_messages(messages, row), sample.PARAMS)
                 reply = await link.chat(network, chat)
                 print(f"{row['order_number']:10}{reply.text!r}", flush=True)

@@ -10,7 +10,13 @@ PARAMS = {"temperature": 0, "max_tokens": 8}
 
 INSTRUCTION = "Find the order number in the support ticket. Reply with the number only, or none if there is none."
 WITH_NUMBER = {"My hat from order 20561 has a hole in it.": "20561"}
-MIXED = {"Do you sell maps?": "none", **WITH_NUMBER, "Is sandal 30877 waterproof?": "none"}
+MIXED = {
+    "Can you resend the receipt for order #66210?": "66210",
+    "Do you sell maps?": "none",
+    **WITH_NUMBER,
+    "When will order 43158 be sent?": "43158",
+    "Is sandal 30877 waterproof?": "none",
+}
 
 
 def _messages(examples: dict[str, str]) -> list[dict[str, str]]:
@@ -23,5 +29,5 @@ def _messages(examples: dict[str, str]) -> list[dict[str, str]]:
 # Each version's note, and its messages.
 VERSIONS = {
     "Ask for the number, with one example": _messages(WITH_NUMBER),
-    "Add examples with no order number": _messages(MIXED),
+    "Add examples, two with no order number": _messages(MIXED),
 }

@@ -56,10 +56,10 @@ def test_adding_testing_and_pricing_a_provider(site, mock):
     page.get_by_role("button", name="Test connection").click()
     expect(page.get_by_text("refused the API key")).to_be_visible()
 
-    for label, value in {"Model": "weak", "Input": "0.15", "Output": "0.6"}.items():
+    for label, value in {"Model": "weak", "Input": "0.125", "Output": "0.6"}.items():
         page.get_by_label(label, exact=True).fill(value)
     page.get_by_role("button", name="Save price").click()
-    expect(page.get_by_role("row", name="weak")).to_contain_text("$0.60")
+    expect(page.get_by_role("row", name="weak")).to_contain_text("$0.125$0.125$0.60")
     assert_accessible(page)
     page.get_by_role("button", name="Remove the price of weak").click()
     expect(page.get_by_role("row", name="weak")).to_contain_text("Unknown")

@@ -1,0 +1,1 @@
+"""The `evalsite-client` command."""

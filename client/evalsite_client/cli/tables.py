@@ -1,0 +1,86 @@
+"""What every report shows, as rows of plain text with the headings first."""
+
+from collections.abc import Sequence
+
+from evalsite_client.shapes import Experiment, Verdict
+from evalsite_client.text import counted, percent, printable
+
+Table = list[list[str]]
+
+
+def subject(run: Experiment) -> str:
+    return f"{run['name']} on {run['dataset']} v{run['dataset_version']}"
+
+
+def results(run: Experiment) -> Table:
+    """A line for each column. Figures that no column has are left out."""
+    lines = [
+        {
+            "Column": printable(column["label"], 40),
+            "Pass rate": percent(column["pass_rate"]),
+            "Passed": f"{column['passed']:,}",
+            "Failed": f"{column['failed']:,}",
+            "Errored": f"{column['errored']:,}",
+            "Unscored": _figure(column["unscored"] or None, "{:,}"),
+            "Missing": _figure(column["missing"] or None, "{:,}"),
+            "Latency": _figure(column["mean_latency_ms"], "{:,.0f} ms"),
+            "Cost": _figure(column["cost"], "${:,.4f}"),
+        }
+        for column in run["columns"]
+    ]
+    shown = [name for name in lines[0] if name == "Pass rate" or any(line[name] != "–" for line in lines)]
+    return [shown, *([line[name] for name in shown] for line in lines)]
+
+
+def scores(run: Experiment) -> Table:
+    headings = ["Mean score", *(printable(column["label"], 24) for column in run["columns"])]
+    lines = [
+        [printable(scorer["name"], 40)]
+        + [
+            _figure(own["mean_score"], "{:.3f}") + (f" ({own['errored']:,} errored)" if own["errored"] else "")
+            for own in (column["scorers"][place] for column in run["columns"])
+        ]
+        for place, scorer in enumerate(run["scorers"])
+    ]
+    return [headings, *lines]
+
+
+def errors(run: Experiment) -> Table:
+    found = [error for column in run["columns"] for error in column["errors"]]
+    return [["Error", "Cells"], *([printable(error["message"], 200), f"{error['cells']:,}"] for error in found)]
+
+
+def regressions(verdict: Verdict, length: int) -> Table:
+    parts = ("input", "expected", "baseline", "candidate")
+    lines = [
+        [f"{row['position'] + 1:,}", *(printable(row[part], length) for part in parts)]
+        for row in verdict["regressions"]
+    ]
+    return [["Row", "Input", "Expected", "Baseline", "This run"], *lines]
+
+
+def movement(verdict: Verdict) -> str:
+    """In our own words alone, so that it needs no escaping."""
+    if verdict["refused"]:
+        return "No verdict."
+    grade, rate = "incomplete" if verdict["incomplete"] else str(verdict["grade"]), verdict["pass_rate"]
+    counts = ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in verdict["counts"].items() if count)
+    doubt = " (may be noise)" if rate["delta"] and not verdict["certain"] else ""
+    return (
+        f"{grade.capitalize()}{doubt}: pass rate {percent(rate['baseline'])} → {percent(rate['candidate'])}; {counts}."
+    )
+
+
+def cautions(verdict: Verdict) -> Sequence[str]:
+    said = []
+    if len(verdict["changed"]) > 1:
+        said.append(f"More than one thing changed: {', '.join(verdict['changed'])}.")
+    if left_out := len(verdict["unshared_scorers"]):
+        said.append(f"Left out: {counted(left_out, 'scorer')} that only one side ran.")
+    if (shown := len(verdict["regressions"])) < verdict["counts"]["regressed"]:
+        said.append(f"The first {shown} regressed rows are shown.")
+    return said
+
+
+def _figure(value: float | None, form: str) -> str:
+    return "–" if value is None else form.format(value)

@@ -1,0 +1,193 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+from evalsite_client import Outcome
+from evalsite_client.cli import markdown, yaml_files
+from evalsite_client.cli.main import main
+from evalsite_client.text import printable
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+AWKWARD = "::error::x | `a` ``b \\| <img src=x> [l](u) @all **b** ]]> \x1b[2J\ufffe\n::warning::y ##[error]"
+
+
+@pytest.fixture
+def command(server, key, monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("EVALSITE_URL", server.url)
+    monkeypatch.setenv("EVALSITE_API_KEY", key)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def run(*arguments):
+        code = main(arguments)
+        return code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def ingest(evalsite, sums):
+    def run(wrong=0, errored=0, text="no", cost=1, **options):
+        outputs = [{"item_position": at, "output": text if at < wrong else at + 1, "cost": cost} for at in range(12)]
+        outputs[12 - errored :] = [{"item_position": at, "error": text} for at in range(12 - errored, 12)]
+        return evalsite.ingest_experiment(sums, outputs, **options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("run", "options", "code"),
+    [
+        ({}, [], 0),
+        ({"wrong": 5}, [], 0),
+        ({"wrong": 6}, [], 3),
+        ({"wrong": 6, "cost": 0.1}, [], 3),
+        ({"wrong": 3}, ["--min-pass-rate", "0.75"], 0),
+        ({"wrong": 4}, ["--min-pass-rate", "0.75"], 4),
+        ({"errored": 1}, [], 5),
+        ({"errored": 1}, ["--max-errors", "1"], 0),
+        ({"wrong": 6, "errored": 1}, ["--min-pass-rate", "1"], 3),
+        ({"scorers": [{"check": "number"}]}, [], 6),
+        ({}, ["--baseline", "nowhere"], 6),
+        ({"wrong": 6}, ["--baseline", "none"], 0),
+        ({}, ["--min-pass-rate", "90"], 2),
+    ],
+)
+def test_each_failure_has_its_exit_code(evalsite, ingest, command, run, options, code):
+    evalsite.pin(ingest())
+    assert command("gate", ingest(**run)["id"], *options)[0] == code
+
+
+def test_a_retry_does_not_pass_against_its_own_regression(evalsite, ingest):
+    good, _, retry = ingest(name="good"), ingest(wrong=8), ingest(wrong=8)
+    assert retry["verdict"]["grade"] == "tie"
+    assert evalsite.gate(retry).outcome == Outcome.NO_BASELINE
+    assert evalsite.gate(retry, baseline="good").outcome == Outcome.REGRESSION
+    assert evalsite.gate(retry, baseline=retry).outcome == Outcome.NO_BASELINE
+    evalsite.pin(good)
+    assert not evalsite.gate(retry)
+
+
+def test_missing_cells_and_broken_scorers_count_as_errors(evalsite, sums):
+    partial = evalsite.ingest_experiment(sums, [{"item_position": 0, "output": "1"}])
+    broken = evalsite.evaluate(sums, str, scorers=[lambda inputs: inputs["a"] / inputs["a"]])
+    skipped = evalsite.evaluate(sums, str, scorers=[lambda: None])
+    assert [evalsite.gate(run, baseline="none").checks[0].detail for run in (partial, broken, skipped)] == [
+        "11 cells missing; 0 allowed.",
+        "1 cell left unscored by a scorer's error; 0 allowed.",
+        "No cell passed or failed, so the run shows nothing.",
+    ]
+
+
+def test_a_threshold_on_a_scorer_that_did_not_run_fails(evalsite, ingest):
+    assert evalsite.gate(ingest(), baseline="none", min_scores={"typo": 0}).outcome == Outcome.THRESHOLD
+
+
+def test_every_column_must_pass(evalsite, sums, mock):
+    evalsite.request("POST", "/providers", {"name": sums, "kind": "openai", "base_url": mock.url})
+    columns = [{"provider": sums, "model": model} for model in ("one", "two")]
+
+    def run(broken):
+        mock.answer = lambda asked: str(int(asked["messages"][0]["content"]) + (asked["model"] != broken))
+        return evalsite.run_experiment(sums, columns, scorers=[{"check": "number"}])
+
+    evalsite.pin(run(None))
+    assert [(one.column, one.name) for one in evalsite.gate(run("two")).checks if not one.passed] == [
+        ("two", "Regression")
+    ]
+
+
+def test_other_peoples_text_stays_text_in_every_report(evalsite, ingest, command, tmp_path):
+    evalsite.pin(ingest(name=AWKWARD))
+    run = ingest(wrong=7, errored=1, text=AWKWARD, name=f"2 {AWKWARD}", system_version_label=AWKWARD)
+    code, printed = command("gate", run["id"], "--markdown", "out/summary.md", "--junit", "out/junit.xml")
+    assert code == 3
+    assert all(line.isprintable() and not line.strip().startswith("::") for line in printed.split("\n"))
+    assert "##[" not in printed
+
+    blocks = MarkdownIt().enable("table").parse((tmp_path / "out/summary.md").read_text("utf-8"))
+    pieces = [piece for block in blocks for piece in block.children or []]
+    assert [piece.content for piece in pieces if piece.type == "code_inline"].count(printable(AWKWARD)) >= 8
+    assert not [piece for piece in pieces if piece.type != "code_inline" and "error::" in piece.content]
+    assert [piece.attrs["href"] for piece in pieces if piece.type == "link_open"] == [run["url"]]
+
+    suite = ElementTree.parse(tmp_path / "out/junit.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "2")
+    assert f"Expected: 1\nBaseline: 1\nThis run: {printable(AWKWARD)}" in suite.find("testcase/failure").text
+
+
+@given(st.text("`|\\ a*<\n", min_size=1).filter(str.strip))
+def test_any_text_is_one_code_span(text):
+    [piece] = MarkdownIt().parseInline(markdown.literal(text))[0].children
+    assert (piece.type, piece.content) == ("code_inline", printable(text))
+
+
+def test_with_no_baseline_nothing_is_run_and_the_reports_say_why(evalsite, sums, command, tmp_path):
+    (tmp_path / "run.yaml").write_text(f"dataset: {sums}\ntask: json:dumps")
+    assert command("gate", "run.yaml", "--markdown", "s.md", "--junit", "j.xml")[0] == 6
+    assert evalsite.request("GET", "/experiments", dataset=sums)["results"] == []
+    assert "no pinned baseline" in (tmp_path / "s.md").read_text("utf-8")
+    assert ElementTree.parse(tmp_path / "j.xml").find(".//failure").get("type") == "no_baseline"
+
+
+def test_a_run_with_errors_is_not_pinned(evalsite, sums, command, tmp_path):
+    (tmp_path / "run.yaml").write_text(f"dataset: {sums}\ntask: json:loads")
+    assert command("run", "run.yaml", "--pin")[0] == 5
+    assert evalsite.request("GET", "/experiments", dataset=sums, pinned="true")["results"] == []
+
+
+def test_outputs_that_the_server_refuses_are_kept_in_a_file(sums, command, tmp_path):
+    scorers = "[{check: contains, mapping: {expected: 'field:absent'}}]"
+    (tmp_path / "run.yaml").write_text(f"dataset: {sums}\ntask: json:dumps\nscorers: {scorers}")
+    assert command("run", "run.yaml")[0] == 1
+    [kept] = tmp_path.glob("evalsite-outputs-*.json")
+    assert len(json.loads(kept.read_text())["outputs"]) == 12
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "message"),
+    [
+        ("dataset: [", 2, "line 1"),
+        ("- a", 2, "`name: value` lines"),
+        ("dataset: d\ntask: json", 2, "`module:function`"),
+        ("dataset: d\ntask: nowhere:f", 2, "No module named 'nowhere'"),
+        ("dataset: d\ntask: json:dumps\ngate: {min_pass: 1}", 2, "`gate` takes"),
+        ("dataset: d\ncolumns: []\nscorers: [{function: json:dumps}]", 2, "needs a `task`"),
+        ("dataset: nowhere\ntask: json:dumps", 1, "nowhere"),
+    ],
+)
+def test_a_wrong_file_is_explained(command, tmp_path, content, code, message):
+    (tmp_path / "run.yaml").write_text(content)
+    given_code, printed = command("run", "run.yaml")
+    assert given_code == code
+    assert message in printed
+
+
+def test_yaml_keeps_text_that_looks_like_something_else(tmp_path):
+    (tmp_path / "a.yaml").write_text("a: [no, 007, 12:30, 2026-03-01, 1e-3, 5, true, null]")
+    assert yaml_files.read(tmp_path / "a.yaml") == {"a": ["no", "007", "12:30", "2026-03-01", 0.001, 5, True, None]}
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.text("1e.- \n\t#:é\x85") | st.floats(allow_nan=False, allow_infinity=False) | st.integers()))
+def test_yaml_reads_back_what_it_wrote(tmp_path, values):
+    (tmp_path / "a.yaml").write_text(yaml_files.dump({"a": values}), "utf-8")
+    assert yaml_files.read(tmp_path / "a.yaml") == {"a": values}
+
+
+@pytest.mark.parametrize("file", ["p.yaml", "p.json"])
+def test_a_prompt_that_is_pulled_and_pushed_is_unchanged(evalsite, command, file):
+    evalsite.push_prompt("round", [{"role": "user", "content": "é\n {{x}} \n"}], model="m", params={"top_p": 1e-7})
+    assert command("pull", "prompt", "round", file)[0] == 0
+    assert command("push", "prompt", file) == (0, "Prompt round is at version 1.\n")
+
+
+@pytest.mark.parametrize("suffix", ["jsonl"])
+def test_a_dataset_that_is_pulled_and_pushed_is_unchanged(sums, command, suffix):
+    assert command("pull", "dataset", sums, f"{sums}.{suffix}")[0] == 0
+    assert command("push", "dataset", f"{sums}.{suffix}", "--replace") == (
+        0,
+        f"Dataset {sums} v1: 12 rows; no change.\n",
+    )

@@ -5,10 +5,12 @@ from typing import Any, Literal, NamedTuple
 
 from datasets import limits
 from datasets.files.sheet import Layout, Sheet, quoted, unreadable
-from datasets.values import answer_in, as_label, as_text, is_chat
+from history.fields import as_text
+from datasets.values import answer_in, as_label, is_chat
 from history.storable import storable
 
 LAST_TURN = "messages"
+EXPORTED_LABEL = "expected"  # what an export calls Expected, if the files that it came from had no such column
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ def examples_in(sheet: Sheet, options: Options, usual_expected: str = "", usual_
     chat = any(map(ends_in_answer, sheet.records))
     expected = options.expected
     if expected is None:
-        expected = usual_expected if usual_expected in names and usual_expected != LAST_TURN else LAST_TURN * chat
+        usual = EXPORTED_LABEL if usual_expected == LAST_TURN else usual_expected
+        expected = usual if usual in names else LAST_TURN * chat
     key = usual_key * (usual_key in names) if options.key is None else options.key
     for blame, chosen in {"expected": [expected], "key": [key], "metadata": options.metadata or []}.items():
         for name in chosen:

@@ -11,7 +11,8 @@ from datasets import limits
 from datasets.examples import Example, Examples, Options
 from datasets.models import Dataset, Field, Origin, Row
 from datasets.ranks import after, fit
-from datasets.values import as_text, same, same_cells
+from history.fields import as_text
+from datasets.values import same, same_cells
 
 
 class Plan:
@@ -24,7 +25,7 @@ class Plan:
         self.before = copy(dataset)
         dataset.fields = self._fields(options.metadata)
         self.keys = {name: dataset.field(name)["key"] for name in examples.columns}
-        self.all_keys = [field["key"] for field in dataset.fields]
+        self.all_keys = dataset.keys
         self.matches: dict[int, int] = {}  # a stored row's id, and its example's index
         self.changed: set[int] = set()
         self.removed: list[int] = []
@@ -116,7 +117,7 @@ class Plan:
         """An empty cell clears a label only when the file replaces the rows, and never one that a run derived."""
         if example.expected is not None:
             return not same(row.expected, example.expected)
-        return self.replace and bool(self.examples.expected and row.origin) and row.origin["source"] == "explicit"
+        return self.replace and bool(self.examples.expected) and (row.origin or {}).get("source") == "explicit"
 
     def _revised(self, row: Row, index: int, origin: Origin) -> Row:
         example = self.examples.rows[index]

@@ -1,13 +1,11 @@
 """Rules about the values in cells."""
 
-import json
+from contextlib import suppress
 from typing import Any
 
-from history.fields import json_text
+from history.fields import as_text, json_text
 
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+GLIMPSE_CHARACTERS = 280
 
 
 def same(one: Any, other: Any) -> bool:
@@ -41,3 +39,13 @@ def turn_for(label: Any) -> dict[str, Any]:
     if isinstance(label, dict) and ({"tool_calls", "function_call"} & set(label) or set(label) == {"content"}):
         return {"role": "assistant"} | label
     return {"role": "assistant", "content": as_text(label)}
+
+
+def glimpse(value: Any) -> str:
+    """The start of a value, for a table. Of a conversation it is the last turn, which is the question."""
+    if is_chat(value):
+        value = value[-1].get("content") or value[-1]
+    elif isinstance(value, dict) and isinstance(calls := value.get("tool_calls"), list):
+        with suppress(KeyError, TypeError):
+            value = " ".join(f"{call['function']['name']}({as_text(call['function']['arguments'])})" for call in calls)
+    return as_text(value)[:GLIMPSE_CHARACTERS]

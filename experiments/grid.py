@@ -14,11 +14,11 @@ from datasets.models import Row
 from experiments.comparison.verdict import verdicts_of
 from experiments.grading import CellStatus, mean_score
 from experiments.models import Cell, Column, Comparison, Revision
-from experiments.requests import is_conversation
+from datasets.selection import Selection, ids_of
+from datasets.values import GLIMPSE_CHARACTERS, glimpse
 from experiments.scope import scope
 from prompts.templating import as_text
 
-PREVIEW_CHARACTERS = 280
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
 
 Positions = NDArray[np.int64]
@@ -61,6 +61,7 @@ class Line(NamedTuple):
     position: int
     inputs: list[tuple[str, str]]
     expected: str | None
+    erased: bool
     boxes: list[Box]
 
 
@@ -87,9 +88,7 @@ def positions(revision: Revision, filters: Filters) -> Positions:
     elif filters.show:
         keep &= counts(cells.filter(status=filters.show)) > 0
     if text := filters.search:
-        said = Q(text__icontains=text) | Q(label__icontains=text)
-        texts = experiment.snapshot.rows.alias(text=Cast("values", TextField()), label=Cast("expected", TextField()))
-        rows = texts.filter(said).aggregate(found=ArrayAgg("pk", default=[]))["found"]
+        rows = ids_of(Selection(text).of(experiment.snapshot))
         in_row = np.isin(scope(experiment.snapshot, experiment.row_count).rows, rows)
         keep &= in_row | (counts(cells.filter(Q(output__icontains=text) | Q(error__icontains=text))) > 0)
 
@@ -110,28 +109,29 @@ def moved(revision: Revision, column: Column | None, outcome: str) -> list[int]:
 def lines(revision: Revision, shown: list[int]) -> list[Line]:
     snapshot = revision.experiment.snapshot
     row_ids = scope(snapshot, revision.experiment.row_count).rows[shown].tolist()
-    rows = Row.objects.only("values", "expected").in_bulk(row_ids)
+    rows = Row.objects.only("values", "expected", "erased_at").in_bulk(row_ids)
     boxes: dict[tuple[int, object], list[Glimpse]] = defaultdict(list)
     size = Func("output", function="octet_length", output_field=IntegerField())
-    glimpse: list[Any] = [
+    short: list[Any] = [
         "pk",
         "repetition",
         "status",
         "score",
-        Left("output", PREVIEW_CHARACTERS),
+        Left("output", GLIMPSE_CHARACTERS),
         size,
-        Left("error", PREVIEW_CHARACTERS),
+        Left("error", GLIMPSE_CHARACTERS),
     ]
     found = revision.cells().filter(position__in=shown).order_by("repetition")
-    for position, column, *cell in found.values_list("position", "column", *glimpse, "tool_calls", "overruled"):
+    for position, column, *cell in found.values_list("position", "column", *short, "tool_calls", "overruled"):
         boxes[position, column].append(Glimpse(*cell))
 
     read = {key for column in revision.columns for key in column.reads}
     return [
         Line(
             position,
-            [(name, _clip(value)) for name, value in snapshot.by_name(_only(row.values, read)).items()],
-            None if (expected := revision.expected(row.values, row.expected)) is None else _clip(expected),
+            [(name, glimpse(value)) for name, value in snapshot.by_name(_only(row.values, read)).items()],
+            None if (expected := revision.expected(row.values, row.expected)) is None else glimpse(expected),
+            row.erased_at is not None,
             [Box(column, boxes[position, column.pk]) for column in revision.columns],
         )
         for position, row in zip(shown, map(rows.__getitem__, row_ids), strict=True)
@@ -149,9 +149,3 @@ def _means(cells: QuerySet[Cell], measure: str, rows: int) -> NDArray[np.float64
 
 def _only(values: dict[str, Any], keys: set[str]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key in keys}
-
-
-def _clip(value: Any) -> str:
-    if is_conversation(value):  # its last turn is the question
-        value = value[-1].get("content") or value[-1]
-    return as_text(value)[:PREVIEW_CHARACTERS]

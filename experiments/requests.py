@@ -3,6 +3,7 @@
 from typing import Any
 
 from datasets.models import Table
+from datasets.values import is_chat
 from experiments.models import Column
 from prompts.templating import as_text, compile_messages
 from providers.chat import Chat
@@ -19,7 +20,7 @@ def chat_for(column: Column, table: Table, values: dict[str, Any]) -> Chat:
     given = given_to(column, table, values)
     if column.prompt_version:
         messages = compile_messages(column.prompt_version.messages, given)
-    elif is_conversation(given.get(CONVERSATION)) and len(given) == 1:
+    elif is_chat(given.get(CONVERSATION)) and len(given) == 1:
         messages = given[CONVERSATION]
     elif column.inputs:
         messages = [_from_user("\n".join(f"{name}: {as_text(given[name])}" for name in column.inputs))]
@@ -27,10 +28,6 @@ def chat_for(column: Column, table: Table, values: dict[str, Any]) -> Chat:
         (lone,) = given.values()
         messages = [_from_user(as_text(lone))]
     return Chat(column.model, messages, column.params)
-
-
-def is_conversation(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(turn, dict) and "role" in turn for turn in value)
 
 
 def _from_user(text: str) -> dict[str, Any]:

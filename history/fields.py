@@ -8,6 +8,11 @@ def json_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 class OrderedJSONField(models.JSONField):
     """JSON that keeps the order of its keys, which `jsonb` does not. It has none of `jsonb`'s lookups."""
 

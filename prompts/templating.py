@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from history.fields import as_text as as_text
+
 Message = dict[str, Any]
 
 # A name is whatever a column may be called. Braces round quoted text are a JSON example, not a variable.
@@ -15,11 +17,6 @@ class MissingVariableError(LookupError):
     def __init__(self, name: str) -> None:
         super().__init__(f"There is no value for {{{{{name}}}}}.")
         self.name = name
-
-
-def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def names_in(template: str) -> list[str]:

@@ -31,7 +31,7 @@ def rename_dataset(dataset: Dataset, name: str, *, actor: Actor) -> None:
         old = dataset.name
         set_name(dataset, name)
         if dataset.name != old:
-            record(actor, "dataset.renamed", dataset, was=old)
+            record(actor, "dataset.renamed", dataset, before={"name": old}, after={"name": dataset.name})
 
 
 def archive_dataset(dataset: Dataset, archived: bool, *, actor: Actor) -> None:

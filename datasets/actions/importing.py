@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts.actor import Actor
+from accounts.models import name_or_id
 from accounts.roles import Role
 from datasets.actions.datasets import create_dataset, hold_name, set_name
 from datasets.actions.versions import cut, keep_edits
@@ -68,10 +69,7 @@ def preview(sheet: Sheet, name: str, options: Options, *, actor: Actor) -> Plan:
 
 
 def _named(name: str, actor: Actor) -> Dataset | None:
-    try:
-        return Dataset.find(actor.project, name)
-    except ValidationError:
-        return None
+    return actor.project.dataset_set.filter(name_or_id(name)).first()
 
 
 def _plan(dataset: Dataset, sheet: Sheet, options: Options) -> Plan:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Literal
 
 from datasets import limits
 from datasets.files.grid import read_grid
@@ -34,7 +35,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _rows(text: str, separator: str, quoted: bool) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     read = 0
     try:
         for cells in csv.reader(_lines(text), delimiter=separator, quoting=quoting, strict=True):

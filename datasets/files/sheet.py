@@ -22,7 +22,7 @@ class Layout:
 
 @dataclass
 class Sheet:
-    """A file's rows, and what was understood of it. A reader fills it in, so a refusal leaves what was known by then."""
+    """A file's rows, and what was understood of it. A reader fills it in, so a refusal leaves what was known."""
 
     format: str = ""
     encoding: str = ""

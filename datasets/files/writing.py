@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import xlsxwriter
 from django.core.exceptions import ValidationError
 
-from datasets.values import as_text
+from history.fields import as_text
+from datasets.values import turn_for
 from history.fields import json_text
 
 Rows = Iterable[Sequence[Any]]
@@ -47,9 +48,17 @@ def write_csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
 
 
 def write_jsonl(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
+    return _json_lines({name: cell for name, cell in zip(columns, row, strict=True) if cell is not ABSENT} for row in rows)
+
+
+def write_chats(examples: Iterable[tuple[dict[str, Any], Any]]) -> Iterator[bytes]:
+    """A fine-tuning file: each request, with its answer as the last of its messages."""
+    return _json_lines(request | {"messages": [*request["messages"], turn_for(answer)]} for request, answer in examples)
+
+
+def _json_lines(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     buffer = io.StringIO()
-    for row in rows:
-        record = {name: cell for name, cell in zip(columns, row, strict=True) if cell is not ABSENT}
+    for record in records:
         buffer.write(json_text(record) + "\n")
         if buffer.tell() > CHUNK:
             yield _drain(buffer)
@@ -108,4 +117,11 @@ FORMATS = {
     "csv": Format("CSV", "csv", "text/csv; charset=utf-8", write_csv),
     "xlsx": Format("Excel", "xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", write_excel),
     "jsonl": Format("JSONL", "jsonl", "application/jsonl", write_jsonl),
+    "chat": Format("Chat fine-tuning JSONL", "chat.jsonl", "application/jsonl", write_jsonl),  # see `write_chats`
 }
+
+
+def format_named(name: str) -> Format:
+    if name not in FORMATS:
+        raise ValidationError({"format": f"Choose from {', '.join(FORMATS)}."})
+    return FORMATS[name]

@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
 
-from accounts.models import Named
+from accounts.models import Named, not_found
 from datasets.models.row import Row
 from history.fields import OrderedJSONField
 from history.models import Authored, RangedQuerySet
@@ -35,6 +35,10 @@ class Table(models.Model):
         raise NotImplementedError
 
     @property
+    def keys(self) -> list[str]:
+        return [field["key"] for field in self.fields]
+
+    @property
     def input_keys(self) -> list[str]:
         return [field["key"] for field in self.fields if field["role"] == "input"]
 
@@ -51,7 +55,7 @@ class Table(models.Model):
     def row(self, scenario: int) -> Row:
         found = self.rows.filter(scenario=scenario).first()
         if found is None:
-            raise ValidationError({"id": ValidationError(f"{self} has no row {scenario}.", code="not_found")})
+            raise ValidationError({"id": not_found(f"{self} has no row {scenario}.")})
         return found
 
 
@@ -78,6 +82,10 @@ class Dataset(Named, Table):
         return self.head - 1
 
     @property
+    def proposals(self) -> int:
+        return self.rows.filter(proposal__isnull=False).count()
+
+    @property
     def key_name(self) -> str:
         return next((field["name"] for field in self.fields if field["key"] == self.key_field), "")
 
@@ -88,7 +96,7 @@ class Dataset(Named, Table):
     def snapshot(self, number: int, blame: str = "version") -> "Snapshot":
         found = self.snapshots.filter(number=number).first()
         if found is None:
-            raise ValidationError({blame: ValidationError(f"{self} has no version {number}.", code="not_found")})
+            raise ValidationError({blame: not_found(f"{self} has no version {number}.")})
         return found
 
     def at(self, number: int | None) -> Table:

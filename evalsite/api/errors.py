@@ -14,6 +14,7 @@ from rest_framework.views import exception_handler
 from history.storable import storable
 
 WHOLE_REQUEST = ("__all__", "non_field_errors")
+STATUSES = {"not_found": 404, "stale": 409}
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -25,8 +26,8 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     fields: dict[str, list[str]] = {}
     for field, message in problems:
         fields.setdefault(field or "detail", []).append(message)
-    missing = all(message.code == "not_found" for _, message in problems)
-    return Response(storable(fields)[0], status=404 if missing else 400)
+    statuses = {STATUSES.get(message.code, 400) for _, message in problems}
+    return Response(storable(fields)[0], status=statuses.pop() if len(statuses) == 1 else 400)
 
 
 def flatten(detail: Any, path: str = "") -> Iterator[tuple[str, Any]]:

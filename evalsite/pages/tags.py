@@ -11,12 +11,21 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 
-from prompts.templating import as_text
+from datasets.models import Row, Table
+from datasets.values import glimpse, is_chat
+from history.fields import as_text
 
 UNKNOWN = "–"
 
 register = template.Library()
 register.filter("as_text", as_text)
+register.filter("glimpse", glimpse)
+register.filter("is_chat", is_chat)
+
+
+@register.filter
+def cells_of(table: Table, row: Row) -> list[tuple[str, Any]]:
+    return list(table.by_name(row.values).items())
 
 
 @register.simple_tag(takes_context=True)

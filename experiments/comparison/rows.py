@@ -15,7 +15,8 @@ from experiments.comparison.sides import Side
 from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Preference, Scorer
-from experiments.requests import given_to, is_conversation
+from datasets.values import is_chat
+from experiments.requests import given_to
 from prompts.templating import as_text
 
 PREVIEW_LENGTH = 300
@@ -158,4 +159,4 @@ def _rows(side: Side, scenarios: Array) -> dict[int, tuple[Side, Row]]:
 
 def _gist(value: Any) -> str:
     """Of a conversation, its last turn."""
-    return as_text(value[-1].get("content") or "" if is_conversation(value) else value)[:PREVIEW_LENGTH]
+    return as_text(value[-1].get("content") or "" if is_chat(value) else value)[:PREVIEW_LENGTH]

@@ -33,6 +33,17 @@ document.addEventListener("click", async ({ target }) => {
   toast("Copied.");
 });
 
+// A key presses, or focuses, the control that names it in data-key.
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("input, textarea, select");
+  if (typing && event.key === "Escape") event.target.blur();
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+  if (!control) return;
+  event.preventDefault();
+  control.click();
+});
+
 // A plain form asks first if it has data-confirm, then shows that it is being sent, and is sent once.
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;

@@ -1,0 +1,95 @@
+"""The one definition of a filtered list of rows. Pages, API, admin, bulk edits and exports all use it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import BooleanField, Count, F, Func, Q, QuerySet, TextField, Window
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import RowNumber
+
+from datasets.models import Row, Table
+from history.fields import json_text
+
+LABEL_STATES = {
+    "labelled": Q(expected__isnull=False),
+    "unlabelled": Q(expected__isnull=True),
+    "proposed": Q(proposal__isnull=False),
+}
+SHOWS = {
+    "": "All rows",
+    "labelled": "With Expected",
+    "unlabelled": "Without Expected",
+    "proposed": "With a proposal",
+    "duplicates": "Duplicates",
+    "repeats": "Duplicates, less the first of each",
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    q: str = ""
+    column: str = ""  # the one that `q` looks in; else it looks in all, and in Expected
+    tag: str = ""
+    show: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.q or self.tag or self.show)
+
+    def of(self, table: Table) -> QuerySet[Row]:
+        rows: QuerySet[Row] = table.rows
+        if self.show in LABEL_STATES:
+            rows = rows.filter(LABEL_STATES[self.show])
+        elif self.show:
+            rows = rows.filter(id__any=ids_of(_duplicates(table, keep_first=self.show == "duplicates")))
+        if self.tag:
+            rows = rows.filter(tags__contains=[self.tag])
+        if self.q:
+            keys = [table.field(self.column)["key"]] if self.column else table.keys
+            rows = rows.filter(says(self.q, keys, expected=not self.column))
+        return rows
+
+
+def says(text: str, keys: list[str] | None = None, *, expected: bool = True) -> RawSQL:
+    """A condition: a row holds the text, whatever its case, in one of these fields (by default any) or in Expected."""
+    # The stored JSON is searched first, as that is far quicker than parsing it.
+    stored, plain = _pattern(json_text(text)[1:-1]), _pattern(text)
+    condition = """
+        (datasets_row."values"::text ILIKE %s AND EXISTS (
+            SELECT FROM json_each_text(datasets_row."values") WHERE value ILIKE %s AND coalesce(key = ANY(%s), true)
+        ) OR %s AND datasets_row.expected::text ILIKE %s)
+    """
+    return RawSQL(condition, [stored, plain, keys, expected, stored], BooleanField())
+
+
+def ids_of(rows: QuerySet[Row]) -> list[int]:
+    """In no order."""
+    return list(rows.aggregate(ids=ArrayAgg("id", default=[]))["ids"])
+
+
+def positions_of(table: Table, rows: list[Row]) -> list[int]:
+    ranks = np.sort(table.rows.aggregate(ranks=ArrayAgg("rank", default=[]))["ranks"])
+    return list(np.searchsorted(ranks, [row.rank for row in rows]).tolist())
+
+
+def tags_in(table: Table) -> list[str]:
+    tags = table.rows.exclude(tags=[]).values_list(Func("tags", function="unnest", output_field=TextField()), flat=True)
+    return sorted(tags.order_by().distinct())
+
+
+def sameness(table: Table) -> RawSQL:
+    """Equal for rows whose inputs differ only in case, or in the space round them. The key column is left out."""
+    keys = [key for key in table.input_keys if key != getattr(table, "key_field", "")] or table.input_keys
+    cells = ", ".join(["""lower(btrim(coalesce(datasets_row."values" ->> %s, ''), E' \\t\\r\\n'))"""] * len(keys))
+    return RawSQL(f"md5(ARRAY[{cells}]::text[]::text)", keys, TextField())
+
+
+def _duplicates(table: Table, *, keep_first: bool) -> QuerySet[Row]:
+    among: Any = Count("id") if keep_first else RowNumber()
+    copies = Window(among, partition_by=sameness(table), order_by=None if keep_first else F("rank"))
+    return table.rows.filter(erased_at=None).annotate(copies=copies).filter(copies__gt=1)
+
+
+def _pattern(text: str) -> str:
+    return "%" + text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") + "%"

@@ -1,0 +1,105 @@
+"""The forms for rows, which the portal and the admin share."""
+
+import json
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from datasets.actions.rows import UNCHANGED, Change
+from datasets.files.sheet import names_in
+from datasets.models import Dataset, Row
+from datasets.selection import SHOWS, Selection
+
+
+class ValueField(forms.CharField):
+    """Text stays text. A value that is something else is edited as JSON."""
+
+    def __init__(self, label: str, value: Any, help_text: str = "") -> None:
+        self.value, self.is_json = value, not isinstance(value, str)
+        text = json.dumps(value, ensure_ascii=False, indent=2) if self.is_json else value
+        super().__init__(
+            label=label,
+            initial=text,
+            required=False,
+            strip=False,
+            help_text=" ".join(filter(None, [help_text, "As JSON." * self.is_json])),
+            widget=forms.Textarea({"rows": 2, "dir": "auto", "class": "mono" * self.is_json}),
+        )
+
+    def clean(self, value: Any) -> Any:
+        """UNCHANGED, unless it was edited: a browser rewrites line endings, which is no edit."""
+        text = _plain_lines(super().clean(value))
+        if text == _plain_lines(self.initial):
+            return UNCHANGED
+        try:
+            return json.loads(text) if self.is_json and text.strip() else text
+        except (ValueError, RecursionError) as error:
+            raise ValidationError(f"This is not valid JSON: {error}.") from None
+
+
+class RowForm(forms.Form):
+    """A field for each of the dataset's columns, and for the label and tags. Only what was edited is written."""
+
+    def __init__(self, data: Any, dataset: Dataset, row: Row) -> None:
+        super().__init__(data)
+        self.names = {field["key"]: field["name"] for field in dataset.fields}
+        for field in dataset.fields:
+            hint = "Metadata." * (field["role"] == "metadata")
+            self.fields[field["key"]] = ValueField(field["name"], row.values.get(field["key"], ""), hint)
+        self.fields["expected"] = ValueField("Expected", "" if row.expected is None else row.expected)
+        weight = row.origin["weight"] if row.origin else 1
+        self.fields["weight"] = forms.FloatField(
+            initial=weight, required=False, min_value=0, max_value=1, help_text="How far the label is trusted, 0 to 1."
+        )
+        self.fields["tags"] = forms.CharField(initial=", ".join(row.tags), required=False, help_text="With commas.")
+        self.is_new = row.pk is None
+        # A form that was refused as stale is drawn again with the row's latest revision, beside what it now says.
+        self.is_stale = bool(data) and not self.is_new and data.get("revision") != str(row.pk)
+        self.revision = 0 if self.is_stale else row.pk
+
+    def change(self) -> Change:
+        data = self.cleaned_data
+        inputs = {name: data[key] for key, name in self.names.items() if data[key] is not UNCHANGED}
+        return Change(
+            inputs=dict.fromkeys(self.names.values(), "") | inputs if self.is_new else inputs,
+            expected=data["expected"],
+            weight=data["weight"] if "weight" in self.changed_data else None,
+            tags=data["tags"].split(","),
+        )
+
+
+class BulkForm(forms.Form):
+    what = forms.ChoiceField(label="Change", widget=forms.Select({"aria-label": "What to do"}))
+    value = forms.CharField(required=False, strip=False, widget=forms.TextInput({"aria-label": "Tag or value"}))
+
+    def __init__(self, data: Any, dataset: Dataset) -> None:
+        super().__init__(data)
+        settable = {f"set:{field['name']}": f"Set {field['name']} to" for field in dataset.fields}
+        choices = {"tag": "Add the tag", "untag": "Remove the tag", "expected": "Set Expected to"} | settable
+        self.fields["what"].choices = choices  # type: ignore[attr-defined]
+
+    def change(self) -> Change:
+        what, value = self.cleaned_data["what"], self.cleaned_data["value"]
+        if what in ("tag", "untag"):
+            if not (tags := [tag for tag in names_in(value) if tag]):
+                raise ValidationError({"value": "Type a tag."})
+            return Change(add_tags=tags) if what == "tag" else Change(remove_tags=tags)
+        return Change(expected=value) if what == "expected" else Change(inputs={what.removeprefix("set:"): value})
+
+
+class FilterForm(forms.Form):
+    q = forms.CharField(required=False, max_length=200)
+    column = forms.CharField(required=False, strip=False)
+    tag = forms.CharField(required=False)
+    show = forms.ChoiceField(required=False, choices=SHOWS, widget=forms.Select({"aria-label": "Show"}))
+
+    def selection(self) -> Selection:
+        """A bulk edit acts on this, so a filter that cannot be read is refused, not dropped."""
+        if not self.is_valid():
+            raise ValidationError("These filters cannot be read.")
+        return Selection(**self.cleaned_data)
+
+
+def _plain_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

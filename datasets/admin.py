@@ -149,7 +149,9 @@ class RowAdmin(Workplace):
         return queryset.filter(says(search_term)) if search_term else queryset, False
 
     def row(self, row: Row) -> str:
-        return format_html('<a href="{}">{}</a>', reverse("admin:datasets_row_change", args=[row.scenario]), row.scenario)
+        return format_html(
+            '<a href="{}">{}</a>', reverse("admin:datasets_row_change", args=[row.scenario]), row.scenario
+        )
 
     def content(self, row: Row) -> str:
         return " · ".join(map(glimpse, row.dataset.by_name(row.values).values()))[:200]
@@ -197,7 +199,9 @@ class RowAdmin(Workplace):
             return None
         # The ticks themselves are passed on, so that a row changed since is refused and not quietly left out.
         ticked = request.POST.getlist("_selected_action")
-        ids = list(chosen.values_list("pk", flat=True) if request.POST.get("select_across") == "1" else map(int, ticked))
+        ids = list(
+            chosen.values_list("pk", flat=True) if request.POST.get("select_across") == "1" else map(int, ticked)
+        )
         data = request.POST if "confirmed" in request.POST else None
         form = forms.Form(data) if delete else BulkForm(data, dataset)
         if form.is_valid():
@@ -209,7 +213,11 @@ class RowAdmin(Workplace):
                     count = rows.delete_rows(dataset, ids, actor=actor)
                 self.message_user(request, f"Rows {'deleted' if delete else 'changed'}: {count:,}.")
                 return None
-        carried = [(name, value) for name in ("action", "select_across", "_selected_action") for value in request.POST.getlist(name)]
+        carried = [
+            (name, value)
+            for name in ("action", "select_across", "_selected_action")
+            for value in request.POST.getlist(name)
+        ]
         verb = "Delete" if delete else "Edit"
         title = f"{verb} {len(ids):,} of the rows of {dataset}"
         return self.form_page(request, title, form, carried=[*carried, ("confirmed", "yes")], button=verb)

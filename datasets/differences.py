@@ -46,7 +46,9 @@ class Differences:
         if before and after:  # a column that only one version has is no change to each row
             names = {field["key"]: field["name"] for field in self.new.fields if field["key"] in self.old.keys}
         old, new = (_parts(row, names) for row in (before, after))
-        return [Edit(name, old.get(name), new.get(name)) for name in old | new if not same(old.get(name), new.get(name))]
+        return [
+            Edit(name, old.get(name), new.get(name)) for name in old | new if not same(old.get(name), new.get(name))
+        ]
 
 
 def _parts(row: Row | None, names: dict[str, str]) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from datasets import limits
 from datasets.files.sheet import Layout, Sheet, quoted, unreadable
-from history.fields import as_text
 from datasets.values import answer_in, as_label, is_chat
+from history.fields import as_text
 from history.storable import storable
 
 LAST_TURN = "messages"

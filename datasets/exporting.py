@@ -11,9 +11,8 @@ from django.db.models.expressions import RawSQL
 from datasets.examples import EXPORTED_LABEL, LAST_TURN
 from datasets.files.writing import ABSENT, FORMATS, JSON_MARK, Format, write_chats
 from datasets.models import Dataset, Row, Table
-from history.fields import as_text
 from datasets.values import is_chat
-from history.fields import json_text
+from history.fields import as_text, json_text
 
 
 def export(dataset: Dataset, table: Table, rows: QuerySet[Row], form: Format) -> Iterator[bytes]:
@@ -23,7 +22,8 @@ def export(dataset: Dataset, table: Table, rows: QuerySet[Row], form: Format) ->
     names = [field["name"] for field in table.fields]
     names.append(_expected_name(dataset, names))
     cells: Iterator[list[Any]] = (
-        [*(values.get(key, ABSENT) for key in table.keys), ABSENT if label is None else label] for values, label in found
+        [*(values.get(key, ABSENT) for key in table.keys), ABSENT if label is None else label]
+        for values, label in found
     )
     if form is FORMATS["jsonl"]:
         return form.write(names, cells)

@@ -11,8 +11,8 @@ from datasets import limits
 from datasets.examples import Example, Examples, Options
 from datasets.models import Dataset, Field, Origin, Row
 from datasets.ranks import after, fit
-from history.fields import as_text
 from datasets.values import same, same_cells
+from history.fields import as_text
 
 
 class Plan:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import BooleanField, Count, F, Func, Q, QuerySet, TextField, Window
+from django.db.models import BooleanField, Count, Func, Q, QuerySet, TextField, Window
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import RowNumber
 
-from datasets.models import Row, Table
+from accounts.models import Project
+from datasets.models import Dataset, Row, Table
 from history.fields import json_text
 
 LABEL_STATES = {
@@ -78,6 +79,13 @@ def tags_in(table: Table) -> list[str]:
     return sorted(tags.order_by().distinct())
 
 
+def with_proposals(project: Project) -> list[tuple[Dataset, int]]:
+    """The datasets in use that have proposals waiting, each with their number."""
+    datasets = project.dataset_set.filter(archived_at=None).in_bulk()
+    waiting = Row.objects.current().filter(LABEL_STATES["proposed"], dataset__in=list(datasets))
+    return [(datasets[pk], count) for pk, count in waiting.values_list("dataset").annotate(Count("pk"))]
+
+
 def sameness(table: Table) -> RawSQL:
     """Equal for rows whose inputs differ only in case, or in the space round them. The key column is left out."""
     keys = [key for key in table.input_keys if key != getattr(table, "key_field", "")] or table.input_keys
@@ -87,7 +95,7 @@ def sameness(table: Table) -> RawSQL:
 
 def _duplicates(table: Table, *, keep_first: bool) -> QuerySet[Row]:
     among: Any = Count("id") if keep_first else RowNumber()
-    copies = Window(among, partition_by=sameness(table), order_by=None if keep_first else F("rank"))
+    copies = Window(among, partition_by=sameness(table), order_by=None if keep_first else "rank")
     return table.rows.filter(erased_at=None).annotate(copies=copies).filter(copies__gt=1)
 
 

@@ -10,6 +10,7 @@ from experiments.models import (
     Column,
     Comment,
     Comparison,
+    Consensus,
     Experiment,
     Judging,
     OutputPart,
@@ -96,3 +97,10 @@ class OutputPartAdmin(ProjectRecords):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).defer("content")
+
+
+@admin.register(Consensus)
+class ConsensusAdmin(ProjectRecords):
+    project_path = "experiment__project"
+    list_display = ["id", "experiment", "position", "outcome"]
+    ordering = ["-id"]

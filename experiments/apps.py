@@ -7,7 +7,8 @@ class ExperimentsConfig(AppConfig):
     name = "experiments"
 
     def ready(self) -> None:
-        # Each registers its kind of job.
+        import_module("experiments.actions.erasure")  # registers with datasets; each of the rest, its kind of job
+        import_module("experiments.agreement.work")
         import_module("experiments.running.work")
         import_module("experiments.comparison.judging")
         import_module("experiments.actions.parts")  # and this its chore

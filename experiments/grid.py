@@ -6,18 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import Func, IntegerField, Q, QuerySet, TextField
-from django.db.models.functions import Cast, Left
+from django.db.models import Func, IntegerField, Q, QuerySet
+from django.db.models.functions import Left
 from numpy.typing import NDArray
 
 from datasets.models import Row
+from datasets.selection import Selection, ids_of
+from datasets.values import GLIMPSE_CHARACTERS, glimpse
 from experiments.comparison.verdict import verdicts_of
 from experiments.grading import CellStatus, mean_score
 from experiments.models import Cell, Column, Comparison, Revision
-from datasets.selection import Selection, ids_of
-from datasets.values import GLIMPSE_CHARACTERS, glimpse
 from experiments.scope import scope
-from prompts.templating import as_text
 
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
 

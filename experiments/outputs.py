@@ -10,11 +10,12 @@ import pydantic
 from django.core.exceptions import ValidationError
 from pydantic import Field
 
+from evals.options import within
 from experiments.grading import CellStatus
 from experiments.models import Column
 from experiments.running.cells import Draft
 from experiments.scope import Scope
-from experiments.spec import MAX_CELLS, MAX_REPETITIONS, Grading, Label, Name, Number, Series, Shape, within
+from experiments.spec import MAX_CELLS, MAX_REPETITIONS, Grading, Label, Name, Number, Series, Shape
 from prompts.templating import as_text
 
 MAX_PROBLEMS = 20

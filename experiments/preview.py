@@ -15,7 +15,7 @@ from evals.reach import judges_of
 from experiments.models import Column, Scorer
 from experiments.naming import experiment_name
 from experiments.requests import chat_for
-from experiments.resolving import base_key, resolve_columns, resolve_scorers
+from experiments.resolving import agreement_judge, base_key, resolve_agreement, resolve_columns, resolve_scorers
 from experiments.spec import Spec
 from providers.chat import Chat
 from providers.models import Provider
@@ -55,6 +55,13 @@ class Forecast:
                     self.judge_calls += count
                     self._price(provider, judge.model, count, shown, JUDGE_ANSWER_TOKENS)
 
+    def add_agreement(self, rule: dict[str, Any], columns: Sequence[Column], rows: int) -> None:
+        if rule.get("match") == "judge":
+            provider, model = agreement_judge(rule, columns[0])
+            shown = JUDGE_PROMPT_TOKENS + sum(map(_answer_tokens, columns))
+            self.judge_calls += rows
+            self._price(Provider.objects.get(pk=provider), model, rows, shown, JUDGE_ANSWER_TOKENS)
+
     def require_prices(self) -> None:
         if self.unpriced:
             message = f"A cap needs prices, and {', '.join(self.unpriced)} has none. An admin can enter one."
@@ -92,6 +99,7 @@ def preview(project: Project, data: Any) -> Preview:
             if missing := [key for key in column.reads if key not in row.values]:
                 raise lacks_value(column, dataset, missing[0], position)
     forecast = forecast_run(columns, scorers, dataset, sample, rows * spec.repetitions)
+    forecast.add_agreement(resolve_agreement(project, spec), columns, rows)
     if spec.spending_cap:
         forecast.require_prices()
     requests = [chat_for(column, dataset, sample[0].values) for column in columns]

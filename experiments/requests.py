@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from datasets.exporting import raw_request
 from datasets.models import Table
 from datasets.values import is_chat
 from experiments.models import Column
@@ -28,6 +29,14 @@ def chat_for(column: Column, table: Table, values: dict[str, Any]) -> Chat:
         (lone,) = given.values()
         messages = [_from_user(as_text(lone))]
     return Chat(column.model, messages, column.params)
+
+
+def request_for(column: Column, table: Table, values: dict[str, Any]) -> dict[str, Any]:
+    """The messages and tools behind an answer. For the user's own system, the row is all that is known of them."""
+    if column.provider_id is None:
+        return raw_request(table, values)
+    chat = chat_for(column, table, values)
+    return {"messages": chat.messages} | {name: chat.params[name] for name in ["tools"] if name in chat.params}
 
 
 def _from_user(text: str) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from django.core.exceptions import ValidationError
 from accounts.models import Project
 from datasets.models import Table
 from evals import scoring
+from evals.options import within
 from experiments.models import Column, Scorer
 from experiments.naming import column_labels
 from experiments.requests import CONVERSATION
-from experiments.spec import ColumnSpec, Grading, within
+from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
 from prompts.models import Prompt, PromptVersion
 from providers.models import Provider
@@ -58,6 +59,22 @@ def resolve_scorers(
         scorer.name += f" ({namesakes + 1})" if namesakes else ""
         scorers.append(scorer)
     return scorers
+
+
+def resolve_agreement(project: Project, spec: Spec) -> dict[str, Any]:
+    if (rule := spec.agreement) is None:
+        return {}
+    if len(spec.columns) < 2:
+        raise ValidationError({"agreement": "It takes at least two columns to agree."})
+    if rule.provider and not rule.model:
+        raise ValidationError({"agreement.model": "Name the judge's model."})
+    provider = rule.provider and str(Provider.find(project, rule.provider, "agreement.provider").pk)
+    return rule.model_dump() | {"provider": provider}
+
+
+def agreement_judge(rule: dict[str, Any], first: Column) -> tuple[str, str]:
+    """Its provider's id, and its model."""
+    return rule["provider"] or str(first.provider_id), rule["model"] or first.model
 
 
 def prompt_version(project: Project, name: str, number: int | None) -> PromptVersion | None:

@@ -1,7 +1,5 @@
 """The one description of an experiment, whether a form, the API or the demo asks for it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
@@ -116,18 +114,6 @@ class Spec(Series, Edit):
     limit: Number | None = None
     early_stopping: bool = False
     agreement: AgreementSpec | None = None
-
-
-@contextmanager
-def within(path: str) -> Iterator[None]:
-    """Blame a refusal on the part of the request at `path`."""
-    try:
-        yield
-    except ValidationError as error:
-        problems = error.update_error_dict({}).items()
-        raise ValidationError(
-            {path if field == NON_FIELD_ERRORS else f"{path}.{field}": causes for field, causes in problems}
-        ) from None
 
 
 def _path(location: tuple[int | str, ...]) -> str:

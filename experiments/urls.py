@@ -6,9 +6,10 @@ from experiments.api import experiments as experiments_api
 from experiments.api import pairwise as pairwise_api
 from experiments.api import parts as parts_api
 from experiments.api import ranking as ranking_api
+from experiments.api import results as results_api
 from experiments.api import series as series_api
 from experiments.api import verdicts as verdicts_api
-from experiments.views import cells, commands, compare, detail, listing, pairwise, ranking, series
+from experiments.views import cells, commands, compare, detail, listing, pairwise, ranking, results, series
 from experiments.views.setup import pages as setup
 
 pages = [
@@ -25,6 +26,8 @@ pages = [
     path("experiments/<uuid:pk>/pin/", commands.pin, name="pin"),
     path("experiments/<uuid:pk>/archive/", commands.archive, name="archive"),
     path("experiments/<uuid:pk>/delete/", commands.delete, name="delete"),
+    path("experiments/<uuid:pk>/save/", results.save, name="save"),
+    path("experiments/<uuid:pk>/export/", results.export_results, name="export"),
     path("experiments/<uuid:pk>/ranking/", ranking.ranking_page, name="ranking"),
     path("experiments/series/<uuid:pk>/", series.series_page, name="series"),
     path("experiments/compare/", compare.compare_page, name="compare"),
@@ -58,6 +61,8 @@ api = [
     path("experiments/<uuid:pk>/edit", experiments_api.Edit.as_view()),
     path("experiments/<uuid:pk>/edit/preview", experiments_api.EditPreview.as_view()),
     path("experiments/<uuid:pk>/rescore-like", experiments_api.RescoreLike.as_view()),
+    path("experiments/<uuid:pk>/save-outputs", results_api.SaveOutputs.as_view()),
+    path("experiments/<uuid:pk>/export", results_api.Export.as_view()),
     path("experiments/<uuid:pk>/cells", cells_api.Cells.as_view()),
     path("experiments/<uuid:pk>/cells/<int:cell_id>", cells_api.CellDetail.as_view()),
     path("experiments/<uuid:pk>/cells/<int:cell_id>/comments", cells_api.Comments.as_view()),

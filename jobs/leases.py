@@ -59,10 +59,11 @@ def lease(pump: Pump, job: Job, count: int) -> list[Lease]:
             """
             UPDATE jobs_unit SET pump_id = %s WHERE id = ANY(ARRAY(
                 SELECT id FROM jobs_unit WHERE job_id = %s AND pump_id IS NULL
+                    AND EXISTS (SELECT FROM jobs_job WHERE id = %s AND kind = %s) -- not yet in its next phase
                 ORDER BY job_id, id LIMIT %s FOR UPDATE SKIP LOCKED
             )) RETURNING id, key, lapses
             """,
-            [pump.pk, job.pk, count],
+            [pump.pk, job.pk, job.pk, job.kind, count],
         )
         return sorted(map(Lease._make, cursor.fetchall()))
 

@@ -1,6 +1,5 @@
 """`{{name}}` is replaced by its value, once. Nothing else in a template, and nothing in a value, means anything."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.models import Dataset
+from datasets.selection import with_proposals
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.live import Part
 from experiments.models import Experiment
@@ -87,16 +88,29 @@ def _first_steps(actor: Actor) -> list[Step]:
 
 
 def _waiting_for(actor: Actor) -> list[Waiting]:
-    if not actor.role.includes(Role.EDITOR):
+    if not actor.role.includes(Role.GRADER):
         return []
+    proposals = [
+        Waiting("tags", dataset.name, f"{count:,} proposed labels to review", f"{dataset.get_absolute_url()}proposals/")
+        for dataset, count in with_proposals(actor.project)
+    ]
+    if not actor.role.includes(Role.EDITOR):
+        return proposals
     drafts = Draft.objects.filter(prompt__project=actor.project, author=actor.user).select_related("prompt__project")
     requests = [
         Waiting("git-pull-request", str(review), f"{review.author_name} asks for approval", review.get_absolute_url())
         for review in waiting_for(actor)[:10]
     ]
-    return requests + [
-        Waiting(
-            "file-pen-line", draft.prompt.name, "Your draft is not published", f"{draft.prompt.get_absolute_url()}edit/"
-        )
-        for draft in drafts.defer("messages", "params")[:10]
-    ]
+    return (
+        requests
+        + proposals
+        + [
+            Waiting(
+                "file-pen-line",
+                draft.prompt.name,
+                "Your draft is not published",
+                f"{draft.prompt.get_absolute_url()}edit/",
+            )
+            for draft in drafts.defer("messages", "params")[:10]
+        ]
+    )

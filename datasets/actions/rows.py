@@ -14,9 +14,9 @@ from datasets.actions.working import editing, end, explicit, stored, write
 from datasets.models import Dataset, Origin, Row
 from datasets.ranks import after
 from datasets.selection import Selection, ids_of
-from history.fields import as_text
 from datasets.values import as_label, same
 from history.audit import record
+from history.fields import as_text
 
 UNCHANGED: Any = object()
 STALE = "stale"

@@ -73,7 +73,9 @@ def run_import(pk: UUID) -> None:
         def report(written: int, total: int) -> None:
             if upload.size > AT_ONCE_BYTES:
                 with outside.cursor() as cursor:
-                    cursor.execute("UPDATE datasets_upload SET written = %s, total = %s WHERE id = %s", [written, total, pk])
+                    cursor.execute(
+                        "UPDATE datasets_upload SET written = %s, total = %s WHERE id = %s", [written, total, pk]
+                    )
 
         try:
             options, actor = Options(**upload.options), _actor_of(upload)

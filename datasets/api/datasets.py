@@ -63,7 +63,9 @@ class DatasetEndpoint(Endpoint):
 class Datasets(DatasetEndpoint):
     def get(self, request: Request) -> Response:
         archived = request.query_params.get("archived") == "true"
-        return self.page(self.actor.project.dataset_set.filter(archived_at__isnull=not archived), DatasetSerializer, "name")
+        return self.page(
+            self.actor.project.dataset_set.filter(archived_at__isnull=not archived), DatasetSerializer, "name"
+        )
 
     def post(self, request: Request) -> Response:
         return self.reply(create_dataset(**self.read(NewDataset), actor=self.actor), 201)

@@ -10,10 +10,10 @@ from rest_framework.response import Response
 from datasets.actions.importing import import_file, preview
 from datasets.actions.uploads import stage, start_import
 from datasets.api.datasets import DatasetSerializer, columns_json
-from datasets.models import Upload
 from datasets.examples import Options
 from datasets.files.reading import check_size, read
 from datasets.files.sheet import Sheet, names_in
+from datasets.models import Upload
 from evalsite.api.endpoint import Endpoint
 
 

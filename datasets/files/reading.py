@@ -1,3 +1,4 @@
+import re
 from pathlib import PurePath
 
 import chardet
@@ -9,6 +10,8 @@ from datasets.files.sheet import Layout, Sheet, unreadable
 from datasets.files.workbook import SIGNATURES, read_workbook
 
 SAMPLE_LENGTH = 600
+IN_USE = chardet.EncodingEra.MODERN_WEB
+NOT_ASCII = re.compile(r"\w{0,12}[^\x00-\x7f]\w{0,12}")
 
 
 def check_size(size: int) -> None:
@@ -28,7 +31,9 @@ def read(content: bytes, filename: str, layout: Layout, sheet: Sheet) -> None:
 
 
 def _read_text(content: bytes, suffix: str, layout: Layout, sheet: Sheet) -> None:
-    sheet.encoding = layout.encoding or chardet.detect(content, max_bytes=len(content))["encoding"] or ""
+    sheet.encoding = (
+        layout.encoding or chardet.detect(content, encoding_era=IN_USE, max_bytes=len(content))["encoding"] or ""
+    )
     if not sheet.encoding:
         raise unreadable("This is not a CSV, TSV, Excel, JSON or JSONL file. If it is, name its encoding.")
     try:
@@ -38,6 +43,13 @@ def _read_text(content: bytes, suffix: str, layout: Layout, sheet: Sheet) -> Non
     except ValueError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise unreadable(f"Line {line} is not {sheet.encoding} text. Choose another encoding.", "encoding") from None
+    # Unlike Unicode's, the older encodings can only be guessed, and a few accented letters are little to go on.
+    if (
+        not layout.encoding
+        and "utf" not in sheet.encoding.lower()
+        and (word := not text.isascii() and NOT_ASCII.search(text))
+    ):
+        sheet.notes.append(f"It was read as {sheet.encoding}, giving “{word[0]}”. If that is wrong, name its encoding.")
     sheet.sample = text[:SAMPLE_LENGTH]
     looks_like_json = sheet.sample.lstrip().startswith(("{", "[")) and suffix not in (".csv", ".tsv")
     if suffix in (".json", ".jsonl", ".ndjson") or looks_like_json:

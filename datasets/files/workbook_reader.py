@@ -1,7 +1,7 @@
 """A program that reads a workbook from its input, and writes JSON lines: the sheets' names, then one sheet's rows.
 
-calamine lays a sheet out as a full rectangle, and aborts when it cannot: one stray cell in the far corner of a tiny
-file asks for 500 GB. So it runs in a process of its own, with a limit on memory.
+calamine lays a sheet out as a full rectangle of up to 100 million cells, so one stray cell in a tiny file can ask for
+gigabytes. So it runs in a process of its own, with a limit on memory.
 """
 
 import io
@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 MEMORY_BYTES = 1536 * 2**20
 TOO_LARGE = 2
@@ -64,3 +64,5 @@ if __name__ == "__main__":
         main(json.loads(sys.argv[1]), int(sys.argv[2]))
     except MemoryError:
         sys.exit(TOO_LARGE)
+    except CalamineError as error:
+        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else 1)

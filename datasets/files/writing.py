@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 import xlsxwriter
 from django.core.exceptions import ValidationError
 
-from history.fields import as_text
 from datasets.values import turn_for
-from history.fields import json_text
+from history.fields import as_text, json_text
 
 Rows = Iterable[Sequence[Any]]
 
@@ -48,7 +47,9 @@ def write_csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
 
 
 def write_jsonl(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    return _json_lines({name: cell for name, cell in zip(columns, row, strict=True) if cell is not ABSENT} for row in rows)
+    return _json_lines(
+        {name: cell for name, cell in zip(columns, row, strict=True) if cell is not ABSENT} for row in rows
+    )
 
 
 def write_chats(examples: Iterable[tuple[dict[str, Any], Any]]) -> Iterator[bytes]:

@@ -89,7 +89,9 @@ def upload_page(request: MemberRequest, pk: UUID) -> HttpResponse:
     return render(request, "datasets/preview.html", context | _understood(request, upload, name, options, problems))
 
 
-def _understood(request: MemberRequest, upload: Upload, name: str, options: Options, problems: list[str]) -> dict[str, Any]:
+def _understood(
+    request: MemberRequest, upload: Upload, name: str, options: Options, problems: list[str]
+) -> dict[str, Any]:
     existing = request.actor.project.dataset_set.filter(name=name).first()
     sheet, plan, chat = Sheet(), None, False
     try:
@@ -101,7 +103,9 @@ def _understood(request: MemberRequest, upload: Upload, name: str, options: Opti
         problems += error.messages
     expected, key = (plan.examples.expected, plan.examples.key) if plan else (options.expected, options.key)
     context = {"sheet": sheet, "options": options, "existing": existing, "plan": plan, "expected": expected, "key": key}
-    context["labels"] = [(one, "The last assistant turn" if chat and one == LAST_TURN else one) for one in sheet.columns]
+    context["labels"] = [
+        (one, "The last assistant turn" if chat and one == LAST_TURN else one) for one in sheet.columns
+    ]
     if plan:
         columns = plan.examples.columns
         context["fields"] = [plan.dataset.field(column) for column in columns]

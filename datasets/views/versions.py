@@ -48,7 +48,9 @@ def describe(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
         with refusals_on(form):
             describe_version(snapshot, **form.cleaned_data, actor=request.actor)
             return redirect("datasets:versions", request.actor.project.slug, pk)
-    return render(request, "datasets/describe.html", {"dataset": dataset, "snapshot": snapshot, "form": form, "tab": "versions"})
+    return render(
+        request, "datasets/describe.html", {"dataset": dataset, "snapshot": snapshot, "form": form, "tab": "versions"}
+    )
 
 
 @member(Role.EDITOR)

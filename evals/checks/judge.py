@@ -91,14 +91,8 @@ class Judge(Check):
             *(("expected", item) for item in expected),
             ("output", values["output"]),
         ]
-        # The tags depend on the answer, which therefore cannot simply close its own section.
-        mark = f"{zlib.crc32(values['output'].encode(errors='replace')):08x}"
-        sections = [
-            f"<{name}-{mark}>\n{as_text(value)}\n</{name}-{mark}>"
-            for name, value in material
-            if name not in self.variables
-        ]
-        request = "\n\n".join([f"Rubric: {fill(self.rubric.strip(), values) or CORRECTNESS}", *sections])
+        sections = fenced([(name, as_text(value)) for name, value in material if name not in self.variables])
+        request = f"Rubric: {fill(self.rubric.strip(), values) or CORRECTNESS}\n\n{sections}".rstrip()
         wanted = SCORE if self.graded else f'"answer" (exactly one of {as_text(list(self.answers))})'
         system = INSTRUCTIONS.format(wanted=wanted)
         return Chat(
@@ -114,6 +108,12 @@ class Judge(Check):
         if isinstance(said, bool | float):
             said = (YES if said else NO) if isinstance(said, bool) else f"{said:g}"
         return Answer(chosen(said, self.answers), reason=_reason_in(verdict))
+
+
+def fenced(parts: Sequence[tuple[str, str]]) -> str:
+    """Named texts for a judge. The tags depend on the texts, none of which can therefore close its own section."""
+    mark = f"{zlib.crc32(''.join(text for _, text in parts).encode(errors='replace')):08x}"
+    return "\n\n".join(f"<{name}-{mark}>\n{text}\n</{name}-{mark}>" for name, text in parts)
 
 
 def last_verdict(reply: str, answer: str, key: str) -> dict[str, Any]:

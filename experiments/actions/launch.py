@@ -8,7 +8,7 @@ from accounts.roles import Role
 from experiments.actions.series import add_experiment, pin_snapshot
 from experiments.models import Experiment
 from experiments.preview import forecast_run, rows_to_run
-from experiments.resolving import base_key, resolve_columns, resolve_scorers
+from experiments.resolving import base_key, resolve_agreement, resolve_columns, resolve_scorers
 from experiments.running.planning import plan
 from experiments.scope import require_values
 from experiments.spec import MAX_CELLS, Spec
@@ -28,8 +28,11 @@ def launch(data: Any, *, actor: Actor) -> Experiment:
     if (cells := rows * spec.repetitions * len(columns)) > MAX_CELLS:
         raise ValidationError({"limit": f"This would be {cells:,} cells, and a run may have {MAX_CELLS:,}."})
     require_values(columns, snapshot, rows)
+    agreement = resolve_agreement(actor.project, spec)
     if spec.spending_cap:
-        forecast_run(columns, scorers, snapshot, list(snapshot.rows[:1]), 1).require_prices()
+        forecast = forecast_run(columns, scorers, snapshot, list(snapshot.rows[:1]), 1)
+        forecast.add_agreement(agreement, columns, 1)
+        forecast.require_prices()
 
     experiment = add_experiment(
         spec,
@@ -42,6 +45,7 @@ def launch(data: Any, *, actor: Actor) -> Experiment:
         row_count=rows,
         repetitions=spec.repetitions,
         early_stopping=spec.early_stopping,
+        agreement=agreement,
     )
     plan(experiment.latest, answering=columns)
     labels = [column.label for column in columns]

@@ -1,12 +1,11 @@
 """Which of two answers a judge prefers. Judges favour a place, so each pair is asked in both orders."""
 
-import zlib
 from enum import StrEnum
 
 import numpy as np
 
 from evals.checks.base import clip
-from evals.checks.judge import last_verdict
+from evals.checks.judge import fenced, last_verdict
 from evals.statistics import Difference
 from prompts.templating import as_text
 from providers.chat import Chat
@@ -41,11 +40,8 @@ LABELS = {
 
 
 def question(model: str, rubric: str, given: object, first: str, second: str) -> Chat:
-    # The tags depend on the answers, which therefore cannot simply close their own sections.
-    mark = f"{zlib.crc32((first + second).encode()):08x}"
-    parts = {"input": as_text(given), "answer-A": first, "answer-B": second}
-    sections = [f"<{name}-{mark}>\n{text}\n</{name}-{mark}>" for name, text in parts.items()]
-    request = "\n\n".join([f"Rubric: {rubric.strip() or HELPFULNESS}", *sections])
+    material = fenced([("input", as_text(given)), ("answer-A", first), ("answer-B", second)])
+    request = f"Rubric: {rubric.strip() or HELPFULNESS}\n\n{material}"
     return Chat(model, [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": request}])
 
 

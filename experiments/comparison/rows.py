@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models.functions import Left
 
 from datasets.models import Row
+from datasets.values import is_chat
 from evals.results import Result
 from experiments.comparison.pairing import ABSENT
 from experiments.comparison.scenarios import Array
@@ -15,7 +16,6 @@ from experiments.comparison.sides import Side
 from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Preference, Scorer
-from datasets.values import is_chat
 from experiments.requests import given_to
 from prompts.templating import as_text
 

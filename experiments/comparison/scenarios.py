@@ -86,7 +86,7 @@ class Scenarios:
             even_pass_rate=ratio(total(passed & early), total((passed | failed) & early)),
             **{name: mean(cells[name]) for name in EXPENSES},
             scorer_pass_rates=by_scorer(np.select([verdicts == b"P", verdicts == b"F"], [1.0, 0.0], np.nan)),
-            scorer_scores=by_scorer(cells["scores"]),
+            scorer_scores=by_scorer(np.where(overruled[:, None], np.nan, cells["scores"])),  # a person set them aside
         )
 
     def at(self, positions: Array) -> Self:

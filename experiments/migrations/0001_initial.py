@@ -317,6 +317,63 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Consensus",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveIntegerField()),
+                (
+                    "ballot",
+                    models.CharField(help_text="The fingerprint of the answers that were voted on.", max_length=64),
+                ),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("won", "Won"),
+                            ("confirmed", "Got Expected"),
+                            ("kept", "Already had Expected"),
+                            ("edited", "Edited since"),
+                            ("disagreed", "Disagreed"),
+                            ("errored", "Errored"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "voters",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.PositiveSmallIntegerField(),
+                        default=list,
+                        help_text="The winning columns' places.",
+                        size=None,
+                    ),
+                ),
+                (
+                    "cell",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="experiments.cell",
+                    ),
+                ),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="consensuses",
+                        to="experiments.experiment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "consensuses",
+            },
+        ),
         migrations.AddField(
             model_name="column",
             name="experiment",
@@ -601,6 +658,10 @@ class Migration(migrations.Migration):
                 fields=("column", "position", "repetition"),
                 name="one_current_cell",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="consensus",
+            constraint=models.UniqueConstraint(fields=("experiment", "position"), name="one_consensus_a_row"),
         ),
         migrations.AddConstraint(
             model_name="outputpart",

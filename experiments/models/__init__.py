@@ -1,5 +1,6 @@
 from experiments.models.cell import Cell, Comment
 from experiments.models.comparison import Comparison
+from experiments.models.consensus import Consensus
 from experiments.models.delivery import OutputPart, Receipt
 from experiments.models.experiment import Column, Experiment, Revision, Scorer
 from experiments.models.judging import Judging, Preference
@@ -9,6 +10,7 @@ __all__ = [
     "Column",
     "Comment",
     "Comparison",
+    "Consensus",
     "Experiment",
     "Judging",
     "OutputPart",

@@ -3,6 +3,7 @@
 from experiments.comparison.verdict import record_verdict
 from experiments.models import Experiment, Revision
 from experiments.tally import commonest_errors
+from jobs.actions import add_units
 from jobs.models import ACTIVE, Job, Status
 
 
@@ -19,7 +20,15 @@ def finish(job: Job) -> None:
     job.stop_reason = ""  # a cap that was reached with the last cell stopped nothing
     if not revision.experiment.external and not any(tally.answered for tally in tallies):
         job.error = commonest_errors(tallies)[0][0]
-        return
+    elif revision.experiment.agreement:
+        job.kind = "agreement"  # which concludes the run in its turn
+        rows, parameters = revision.cells().values("position", "row").distinct().query.sql_with_params()
+        add_units(job, f"SELECT ARRAY[position, id] FROM ({rows}) AS rows (position, id) ORDER BY 1", parameters)
+    else:
+        conclude(revision)
+
+
+def conclude(revision: Revision) -> None:
     record_verdict(revision, baseline_for(revision.experiment))
 
 

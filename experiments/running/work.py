@@ -44,7 +44,7 @@ class Run(Work[Task, Task], kind="experiment"):
         self.programs = [Program(scorer.graph, scorer.mapping, scorer.threshold) for scorer in revision.scorers]
         self.required = [scorer.required for scorer in revision.scorers]
         self.inverted = [scorer.lower_is_better for scorer in revision.scorers]
-        self.budget = Budget(revision.experiment.spending_cap, revision.spent)
+        self.budget = Budget(revision)
         self.has_answers = revision.cells().filter(status=CellStatus.PENDING).exists()
         self.watch = None if self.has_answers else _watch(revision)  # scoring stored answers runs to its end
         called = [str(column.provider_id) for column in revision.columns if column.provider_id]
@@ -79,7 +79,7 @@ class Run(Work[Task, Task], kind="experiment"):
                 _take(await self.caller.chat(str(column.provider_id), chat), cell)
             except CallError as error:
                 return self.give_up(task, str(error))
-            self._spend(task, cell.cost)
+            task.spent += self.budget.spend(cell.cost)
             task.results = [None] * len(self.programs)
         subject = Subject(
             output=cell.output,
@@ -94,7 +94,7 @@ class Run(Work[Task, Task], kind="experiment"):
         for place, program in enumerate(self.programs):
             if task.results[place] is None:
                 task.results[place] = result = await program.run(subject, self.caller.chat)
-                self._spend(task, result.cost)
+                task.spent += self.budget.spend(result.cost)
         return self._graded(task, [result for result in task.results if result])
 
     def give_up(self, task: Task, reason: str) -> Task:
@@ -106,18 +106,14 @@ class Run(Work[Task, Task], kind="experiment"):
     def store(self, tasks: list[Task]) -> None:
         revision = self.revision
         stored = Revision.objects.filter(pk=revision.pk)
-        revision.tallies, revision.spent = stored.values_list("tallies", "spent").get()
+        revision.tallies = stored.values_list("tallies", flat=True).get()
         cells.write(revision, [task.cell for task in tasks])
-        spent = sum(task.spent for task in tasks)
-        revision.spent += spent
-        stored.update(tallies=revision.tallies, spent=revision.spent)
-        self.budget.stored(spent, revision.spent)
+        stored.update(tallies=revision.tallies)
         if self.watch and self.watch.settled():
             self.watch = None
             stored.update(stopped_early=True)
             jobs.stop(revision.job, "The winner is settled.", interrupt=False)
-        elif self.budget.exhausted:
-            jobs.stop(revision.job, f"It reached its spending cap of ${self.budget.cap:g}.", interrupt=False)
+        self.budget.store(sum(task.spent for task in tasks))
 
     @classmethod
     def finish(cls, job: Job) -> None:
@@ -130,10 +126,6 @@ class Run(Work[Task, Task], kind="experiment"):
         )
         drafts = (Draft(*values) for values in pending.values_list(*cells.FIELDS))
         return {Place(place_of[one.column_id], one.row_id, one.position, one.repetition): one for one in drafts}
-
-    def _spend(self, task: Task, cost: float | None) -> None:
-        task.spent += cost or 0
-        self.budget.own += cost or 0
 
     def _graded(self, task: Task, results: list[Result]) -> Task:
         cell = task.cell

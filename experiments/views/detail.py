@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from accounts.actor import Actor
 from accounts.roles import Role
+from datasets.files.writing import FORMATS
 from evals.statistics import wilson
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.live import LiveConsumer, Part
@@ -97,6 +98,7 @@ class GridView:
         return {
             "column": column,
             "tally": tally,
+            "with_the_winner": self.revision.agreed.get("with_the_winner", {}).get(str(column.pk)),
             "interval": None if tally.pass_rate is None else wilson(tally.pass_rate, scenarios),
             "scorers": list(zip(self.revision.scorers, tally.scorers, strict=True)),
         }
@@ -112,6 +114,7 @@ class GridView:
             "is_latest": self.is_latest,
             "idle": self.idle,
             "grid": self,
+            "formats": FORMATS,
             "errors": commonest_errors(tallies)[:3],
             "errored": sum(tally.errored for tally in tallies),
             "scorer_errors": sum(scorer.errored for tally in tallies for scorer in tally.scorers),

@@ -27,10 +27,7 @@ MAX_RUNNING = 20
 
 @member(Role.VIEWER)
 def experiment_list(request: MemberRequest) -> HttpResponse:
-    context = {
-        "datasets": Dataset.objects.filter(project=request.actor.project, archived_at=None).only("name"),
-        "runs": runs_in_progress(request.actor),
-    }
+    context = {"runs": runs_in_progress(request.actor)}
     return render(request, "experiments/list.html", context | _table(request.actor, request.GET))
 
 

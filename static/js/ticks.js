@@ -1,7 +1,7 @@
 // Ticking the rows of a table. data-tick-all ticks those on the page, and data-total stands for those on every page.
 // Any ticks bring up the form's data-when-ticked, and a click on a row follows its link of class "opens".
 document.addEventListener("change", ({ target }) => {
-  const { form } = target;
+  const form = target.closest("form") ?? target.closest("table");
   const whole = form?.querySelector("[data-tick-all]");
   if (!whole || target.type !== "checkbox") return;
   const boxes = [...whole.closest("table").querySelectorAll("tbody [type=checkbox]")];

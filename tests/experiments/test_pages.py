@@ -56,7 +56,7 @@ def test_lists_take_a_fixed_number_of_queries(editor, django_assert_num_queries,
     for _ in range(runs):
         run(editor, columns=[STRONG, WEAK])
     editor.client.get("/")
-    with django_assert_num_queries(12):
+    with django_assert_num_queries(11):
         editor.client.get("/p/support/experiments/")
     with django_assert_num_queries(6):
         editor.api.get("/api/v1/experiments")

@@ -1,0 +1,37 @@
+"""What experiments hold that stems from an erased row. Statuses and scores stay, so no verdict changes."""
+
+from django.core.exceptions import ValidationError
+
+from datasets.actions.erasure import ERASERS
+from datasets.models import Dataset
+from experiments.models import Cell, Comment, Judging, Revision
+from jobs.models import ACTIVE, Job
+
+ERASED = "Erased."
+
+
+@ERASERS.append
+def _erase_results(dataset: Dataset, scenario: int) -> None:
+    judgings = Judging.objects.filter(comparison__revision__experiment__dataset=dataset).select_related("comparison")
+    revisions = Revision.objects.filter(experiment__dataset=dataset)
+    if revisions.filter(job__status__in=ACTIVE).exists() or judgings.filter(job__status__in=ACTIVE).exists():
+        raise ValidationError("A run on this dataset could still write the row's answers. Stop it, or wait for it.")
+
+    cells = list(Cell.objects.filter(column__experiment__dataset=dataset, scenario=scenario))
+    Comment.objects.filter(cell__in=cells).update(text=ERASED)
+    for judging in judgings:
+        lines = (judging.comparison.lines["scenario"] == scenario).nonzero()[0].tolist()
+        judging.preferences.filter(line__in=lines).update(reasons=[ERASED])
+    # A provider's message may quote the request, and tallies keep the first few.
+    if errors := {cell.error for cell in cells} - {""}:
+        Job.objects.filter(revision__in=revisions, error__in=errors).update(error=ERASED)
+        for revision in revisions:
+            for tally in revision.tallies.values():
+                if erased := sum(tally["errors"].pop(error, 0) for error in errors):
+                    tally["errors"][ERASED] = erased + tally["errors"].get(ERASED, 0)
+                    revision.save(update_fields=["tallies"])
+    for cell in cells:
+        cell.output, cell.tool_calls, cell.error = "", None, cell.error and ERASED
+        cell.extras = {"scores": cell.extras["scores"]} if "scores" in cell.extras else {}
+        cell.notes = [{"reason": ERASED} for _ in cell.notes]
+    Cell.objects.bulk_update(cells, ["output", "tool_calls", "error", "extras", "notes"])

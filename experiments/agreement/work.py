@@ -1,0 +1,160 @@
+"""The second phase of a run with an agreement rule: a vote on each row, and then the labels."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.core.exceptions import ValidationError
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from datasets.actions.labels import Label, set_labels
+from datasets.models import Row
+from experiments.agreement import voting
+from experiments.grading import CellStatus
+from experiments.labels import derived_from
+from experiments.models import Consensus, Revision
+from experiments.requests import given_to
+from experiments.resolving import agreement_judge
+from experiments.running.budget import Budget
+from experiments.running.ending import conclude
+from history.fields import as_text
+from history.fingerprint import fingerprint
+from jobs.context import Context
+from jobs.kinds import Key, Work
+from jobs.models import Job
+from providers.caller import Caller
+from providers.chat import CallError
+from providers.models import Provider
+
+Outcome = Consensus.Outcome
+
+
+class Answer(NamedTuple):
+    cell: int
+    column: int
+    text: str
+    normalised: str
+
+
+@dataclass
+class Vote:
+    result: Consensus
+    given: str
+    answers: list[Answer]
+    taken_before: bool
+    spent: float = 0.0
+
+
+class Agreement(Work[Vote, Vote], kind="agreement"):
+    def __init__(self, job: Job, context: Context) -> None:
+        self.revision = Revision.objects.select_related("job", "experiment__snapshot").get(job=job)
+        self.experiment = self.revision.experiment
+        self.rule = self.experiment.agreement
+        self.places = {column.pk: column.place for column in self.revision.columns}
+        self.judge = agreement_judge(self.rule, self.revision.columns[0])
+        self.caller = Caller(context, Provider.objects.filter(pk=self.judge[0]))
+        self.budget = Budget(self.revision)
+
+    def load(self, keys: list[Key]) -> list[Vote]:
+        positions = [position for position, _ in keys]
+        answers: dict[int, list[Answer]] = defaultdict(list)
+        cells = self.revision.cells().filter(position__in=positions).exclude(status=CellStatus.ERRORED)
+        for position, pk, column, text in cells.order_by("repetition").values_list(
+            "position", "pk", "column", "output"
+        ):
+            if normalised := voting.normalised(text):
+                answers[position].append(Answer(pk, self.places[column], text, normalised))
+        earlier = self.experiment.consensuses.filter(position__in=positions).exclude(outcome=Outcome.ERRORED)
+        ballots = dict(earlier.values_list("position", "ballot"))
+        asked = [row for _, row in keys] if self.rule["match"] == "judge" else []
+        values = dict(Row.objects.filter(pk__in=asked).values_list("pk", "values"))
+        votes = []
+        for position, row in keys:
+            own = sorted(answers[position], key=lambda answer: answer.column)
+            ballot = fingerprint([len(self.places), [(answer.column, answer.normalised) for answer in own]])
+            given = given_to(self.revision.columns[0], self.experiment.snapshot, values.get(row, {}))
+            result = Consensus(experiment=self.experiment, position=position, ballot=ballot, outcome=Outcome.DISAGREED)
+            votes.append(Vote(result, as_text(given), own, ballots.get(position) == ballot))
+        return votes
+
+    async def ready(self) -> None:
+        await self.budget.allows()
+
+    async def perform(self, vote: Vote) -> Vote:
+        if vote.taken_before:
+            return vote
+        try:
+            groups = await self._groups(vote)
+        except (CallError, ValueError) as error:
+            return self.give_up(vote, str(error))
+        by_column: dict[int, list[int]] = defaultdict(list)
+        for answer in vote.answers:
+            by_column[answer.column].append(groups[answer.normalised])
+        if won := voting.winner(by_column, len(self.places), self.rule["quorum"]):
+            group, vote.result.voters = won
+            vote.result.cell_id = next(answer.cell for answer in vote.answers if groups[answer.normalised] == group)
+            vote.result.outcome = Outcome.WON
+        return vote
+
+    def give_up(self, vote: Vote, reason: str) -> Vote:
+        vote.result.outcome = Outcome.ERRORED
+        return vote
+
+    def store(self, votes: list[Vote]) -> None:
+        Consensus.objects.bulk_create(
+            [vote.result for vote in votes if not vote.taken_before],
+            update_conflicts=True,
+            unique_fields=["experiment", "position"],
+            update_fields=["ballot", "outcome", "cell", "voters"],
+        )
+        self.budget.store(sum(vote.spent for vote in votes))
+
+    @classmethod
+    def finish(cls, job: Job) -> None:
+        if job.done < job.total or job.interrupt:
+            return
+        job.stop_reason = ""
+        revision = Revision.objects.select_related("experiment__snapshot__dataset", "experiment__project").get(job=job)
+        refusal = _label(revision)
+        results = list(revision.experiment.consensuses.values_list("outcome", "voters"))
+        counts, voters = Counter(one for one, _ in results), Counter(place for _, won in results for place in won)
+        revision.agreed = {outcome: counts[outcome] for outcome in Outcome.values} | {
+            "refused": refusal,
+            "with_the_winner": {str(column.pk): voters[column.place] for column in revision.columns},
+        }
+        revision.save(update_fields=["agreed"])
+        conclude(revision)
+
+    async def _groups(self, vote: Vote) -> dict[str, int]:
+        distinct = {answer.normalised: answer.text for answer in reversed(vote.answers)}
+        if self.rule["match"] == "text" or len(distinct) < 2 or len({answer.column for answer in vote.answers}) < 2:
+            return {text: group for group, text in enumerate(distinct)}
+        texts = list(distinct.values())[::-1]
+        reply = await self.caller.chat(self.judge[0], voting.question(self.judge[1], vote.given, texts))
+        vote.spent = self.budget.spend(reply.cost)
+        return dict(zip(distinct, voting.read_groups(reply.text, texts)[::-1], strict=True))
+
+
+def _label(revision: Revision) -> str | None:
+    """Write the new winners to the live dataset, or say why they could not be."""
+    experiment = revision.experiment
+    winners: list[Any] = list(
+        experiment.consensuses.filter(outcome=Outcome.WON).values_list("pk", "cell__scenario", "cell__output")
+    )
+    try:
+        outcomes = set_labels(
+            experiment.snapshot.dataset,
+            {scenario: Label(output.strip(), confirmed=True) for _, scenario, output in winners},
+            derived_from(experiment, revision.author_name),
+            f"run {experiment.number} agreement",
+            overwrite=experiment.agreement["overwrite"],
+            seen=experiment.snapshot,
+            actor=Actor(experiment.project, Role.EDITOR, revision.author_name, revision.author),
+        )
+    except ValidationError as error:
+        return " ".join(error.messages)
+    for outcome in set(outcomes.values()):
+        ids = [pk for pk, scenario, _ in winners if outcomes[scenario] == outcome]
+        Consensus.objects.filter(pk__any=ids).update(outcome=outcome)
+    return None

@@ -1,0 +1,70 @@
+"""An experiment's results as a file: a line for each cell of the rows that the grid's filters leave."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from datasets.files.writing import ABSENT, FORMATS, Format, write_chats
+from datasets.models import Row
+from experiments import grid
+from experiments.labels import label_of
+from experiments.models import Cell, Column, Revision
+from experiments.requests import request_for
+from experiments.scope import scope
+
+BATCH = 1000
+CELL_FIELDS = ("status", "score", "output", "tool_calls", "error", "cost", "latency_ms", "tokens")
+RESULT_FIELDS = ("verdict", "score", "reason")
+
+
+def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[bytes]:
+    snapshot, found = revision.experiment.snapshot, _cells(revision, filters)
+    if form is FORMATS["chat"]:
+        # A file to learn from takes no answer that a scorer failed.
+        answers = (
+            (row, column, cell) for _, row, column, cell in found if cell and cell.status in ("passed", "unscored")
+        )
+        return write_chats(
+            (request_for(column, snapshot, row.values), answer)
+            for row, column, cell in answers
+            if (answer := label_of(cell.output, cell.tool_calls)) is not None
+        )
+    own = ["row", "position", "expected", "column", "repetition", *CELL_FIELDS]
+    own += [f"{scorer.name}: {name}" for scorer in revision.scorers for name in RESULT_FIELDS]
+    inputs = [field["name"] + " (dataset)" * (field["name"] in own) for field in snapshot.fields]
+    lines = (
+        [
+            row.scenario,
+            position,
+            *(row.values.get(key, ABSENT) for key in snapshot.keys),
+            revision.expected(row.values, row.expected),
+            column.label,
+            *_details(cell, len(own) - 4),
+        ]
+        for position, row, column, cell in found
+    )
+    return form.write([*own[:2], *inputs, *own[2:]], lines)
+
+
+def _details(cell: Cell | None, count: int) -> list[Any]:
+    details: list[Any] = [None, "missing"]
+    if cell:
+        details = [cell.repetition, *(getattr(cell, name) for name in CELL_FIELDS)]
+        details += [getattr(result, name, None) for result in cell.results for name in RESULT_FIELDS]
+    return details + [None] * (count - len(details))
+
+
+def _cells(revision: Revision, filters: grid.Filters) -> Iterator[tuple[int, Row, Column, Cell | None]]:
+    experiment = revision.experiment
+    columns = [filters.column] if filters.column else revision.columns
+    positions, row_ids = grid.positions(revision, filters), scope(experiment.snapshot, experiment.row_count).rows
+    for start in range(0, len(positions), BATCH):
+        batch = positions[start : start + BATCH].tolist()
+        rows = Row.objects.only("scenario", "values", "expected").in_bulk(row_ids[batch].tolist())
+        cells: dict[tuple[int, object], list[Cell | None]] = defaultdict(list)
+        for cell in revision.cells(*columns).filter(position__in=batch).order_by("repetition"):
+            cells[cell.position, cell.column_id].append(cell)
+        for position in batch:
+            for column in columns:
+                for one in cells[position, column.pk] or [None]:
+                    yield position, rows[int(row_ids[position])], column, one

@@ -1,0 +1,107 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from datasets.actions.rows import Change, edit_row
+from experiments.agreement.voting import normalised, read_groups, winner
+from tests.datasets.factories import make_dataset, rows_of
+from tests.experiments.factories import act, finished, run, start
+from tests.support.provider import failure
+
+COLUMNS = [{"provider": "local", "model": model} for model in "abc"]
+
+
+@pytest.fixture
+def answering(editor, provider, mock):
+    """Makes a dataset whose rows spell what the models a, b and c answer, with "|" between. "!" is an error."""
+
+    def answer(request):
+        if "groups" in request["messages"][0]["content"]:
+            return '{"groups": [[1, 2], [3]]}' if "three" in str(request) else "hmm"
+        said = request["messages"][0]["content"].split("|")["abc".index(request["model"])]
+        return failure(400) if said == "!" else said
+
+    mock.answer = answer
+    return lambda *rows: make_dataset(editor.actor, [row if isinstance(row, dict) else {"q": row} for row in rows])
+
+
+def agree(editor, **rule):
+    return run(editor, columns=COLUMNS, scorers=[], agreement={"match": "text"} | rule)
+
+
+def labels(editor):
+    return [row["expected"] for row in rows_of(editor)]
+
+
+def test_the_majority_becomes_expected_in_a_named_version(editor, answering, pump, mock):
+    rows = ["Oslo| oslo\n|Bergen", "x|y|z", "||x", "!|!|x", "!|x|X", '{"a":1,"b":2}|no|{"b": 2, "a": 1}']
+    dataset = answering(*rows, {"q": "x|x|x", "expected": "mine"})
+    experiment = agree(editor)
+    assert labels(editor) == ["Oslo", None, None, None, "x", '{"a":1,"b":2}', "mine"]
+    label = rows_of(editor)[0]["label"]
+    assert [label[name] for name in ("source", "status", "weight", "run")] == [
+        "derived",
+        "confirmed",
+        0.6,
+        experiment["id"],
+    ]
+    assert [snapshot.name for snapshot in dataset.snapshots.all()] == ["run 1 agreement", "Imported rows.jsonl"]
+    assert [experiment["agreement"][name] for name in ("confirmed", "disagreed", "kept")] == [3, 3, 1]
+    assert "3 rows got Expected · 3 left empty" in editor.client.get(experiment["url"]).text
+    assert len(mock.requests) == 21
+
+
+def test_all_and_overwrite(editor, answering, pump):
+    answering("x|x|y", {"q": "x|x|x", "expected": "mine"})
+    agree(editor, quorum="all", overwrite=True)
+    assert labels(editor) == [None, "x"]
+
+
+def test_a_row_edited_since_the_snapshot_is_left_alone(editor, answering, start_pump):
+    dataset = answering("x|x|x", "y|y|y", "z|z|z")
+    experiment = start(editor, columns=COLUMNS, scorers=[], agreement={"match": "text"})
+    for row, change in zip(rows_of(editor), [Change(inputs={"q": "other"}), Change(add_tags=["t"])], strict=False):
+        edit_row(dataset, row["id"], row["revision"], change, actor=editor.actor)
+    start_pump()
+    assert finished(editor, experiment)["agreement"]["edited"] == 1
+    assert labels(editor) == [None, "y", "z"]
+
+
+def test_the_first_model_judges_once_a_row_and_is_not_asked_again(editor, answering, pump, mock):
+    answering("3|three|4", "5|5|5", "1|2|3")
+    experiment = agree(editor, match="judge")
+    assert labels(editor) == ["3", "5", None]
+    assert (experiment["agreement"]["errored"], [request["model"] for request in mock.requests[9:]]) == (1, ["a", "a"])
+    again = act(editor, experiment, "rerun", only="errored")
+    assert (len(mock.requests), again["agreement"]) == (12, experiment["agreement"])
+
+
+def test_one_column_cannot_agree(editor, answering):
+    answering("x|x|x")
+    spec = {"dataset": "qa", "columns": COLUMNS[:1], "repetitions": 3, "agreement": {"match": "text"}}
+    assert list(editor.api.post("/api/v1/experiments", spec).json()) == ["agreement"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "columns", "won"),
+    [
+        ({0: "aaa", 1: "b", 2: "c"}, 3, None),
+        ({0: "aab", 1: "a", 2: "bbb"}, 3, ("a", [0, 1])),
+        ({0: "ab", 1: "a"}, 2, None),
+        ({0: "a", 1: "a", 2: "b", 3: "c"}, 4, None),
+        ({0: "a"}, 1, None),
+    ],
+)
+def test_repetitions_are_one_vote_and_half_is_no_majority(answers, columns, won):
+    assert winner(answers, columns, "majority") == won
+
+
+@given(st.text())
+def test_case_and_surrounding_space_never_matter(text):
+    assert normalised(f" {text.casefold()}\n") == normalised(text)
+
+
+@pytest.mark.parametrize("groups", ["[[1]]", "[[1, 2], [2]]", "[[1, 3]]", "[1, 2]", "7", '[[1], ["2"]]'])
+def test_groups_that_are_no_partition_are_unreadable(groups):
+    with pytest.raises(ValueError, match="exactly one group"):
+        read_groups(f'{{"groups": {groups}}}', ["x", "y"])

@@ -36,7 +36,7 @@ class Endpoint:
     def __init__(self, monkeypatch, behave, latency=0.1):
         self.requests = 0
 
-        async def chat(link, network, request):
+        async def chat(link, network, request, stream):
             self.requests += 1
             await asyncio.sleep(random.uniform(0.002, 0.004))
             if error := behave(asyncio.get_running_loop().time() - 1000, request):

@@ -70,7 +70,7 @@ def review(
     """Make a row's proposal its Expected, perhaps corrected, or throw it away."""
     with editing(dataset, actor, Role.GRADER):
         row = current(dataset, scenario, revision)
-        if row.proposal is None:
+        if row.proposal_origin is None:
             raise ValidationError("This row has no proposal.")
         if confirm and (corrected is UNCHANGED or same(corrected, row.proposal)):
             row.expected, row.origin = row.proposal, row.proposal_origin | {"confirmed_by": actor.name}

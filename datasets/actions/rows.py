@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 from accounts.actor import Actor
 from datasets import limits
 from datasets.actions.working import editing, end, explicit, stored, write
-from datasets.models import Dataset, Origin, Row
+from datasets.models import Dataset, Row
 from datasets.ranks import after
 from datasets.selection import Selection, ids_of
 from datasets.values import as_label, same
@@ -117,8 +117,7 @@ class _Applier:
         if self.expected is not UNCHANGED and not same(row.expected, self.expected):
             row.expected, row.origin = self.expected, None if self.expected is None else self.origin
         if row.origin and self.change.weight is not None:
-            weighed: Origin = {**row.origin, "weight": self.change.weight}
-            row.origin = weighed
+            row.origin = row.origin | {"weight": self.change.weight}
         row.tags = self._tags(row.tags)
         row.repaired |= self.repaired
         return not same(before, [row.values, row.expected, row.origin, row.tags])

@@ -94,7 +94,7 @@ class Columns(DatasetEndpoint):
 class Column(DatasetEndpoint):
     def patch(self, request: Request, name: str, column: str) -> Response:
         dataset = self.dataset
-        asked = {"name": column, "role": dataset.field(column)["role"]} | self.read(ColumnChange)
+        asked: dict[str, Any] = {"name": column, "role": dataset.field(column)["role"]} | self.read(ColumnChange)
         columns.change_column(dataset, column, **asked, actor=self.actor)
         return self.reply(dataset)
 

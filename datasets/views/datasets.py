@@ -1,6 +1,5 @@
 """The list of datasets, and a dataset's name and columns."""
 
-from typing import cast
 from uuid import UUID
 
 from django import forms
@@ -49,7 +48,7 @@ def settings(request: MemberRequest, pk: UUID) -> HttpResponse:
     dataset, actor, posted = find_dataset(request, pk), request.actor, request.POST
     if request.method == "POST":
         name, column = posted.get("name", ""), posted.get("column", "")
-        role = cast(ColumnRole, "metadata" if posted.get("role") == "metadata" else "input")
+        role: ColumnRole = "metadata" if posted.get("role") == "metadata" else "input"
         with refusals_as_messages(request):
             match posted.get("do"):
                 case "rename":

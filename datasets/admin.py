@@ -137,6 +137,9 @@ class RowAdmin(Workplace):
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         return [DatasetFilter, ShowFilter, TagFilter]
 
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        return lookup in ("dataset", "show", "tag")
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Row]:
         if dataset := self.chosen(request):
             show = request.GET.get("show", "")

@@ -32,7 +32,9 @@ def test_runs_become_rows_once_and_keep_their_links(traffic, editor):
     assert rows() == [({"input": "Where is my parcel?"}, None), ({"input": "我要退款"}, None)]
     first = editor.api.get("/api/v1/datasets/cases/sources").json()["results"][0]
     assert first["address"] == f"/p/support/traces/{trace_id(1)}/"
-    assert last_audit("dataset.rows_curated").details["rows"] == 2
+    page = editor.client.get(f"{Dataset.objects.get().get_absolute_url()}rows/{first['row']}/").text
+    assert f'href="{first["address"]}"' in page
+    assert last_audit("dataset.rows_added").details["rows"] == 2
 
 
 def test_a_model_call_becomes_a_chat_whose_answer_may_be_expected(editor, chat):

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.text import Truncator
 
 from datasets.actions import columns, rows
 from datasets.actions.datasets import archive_dataset, rename_dataset
@@ -157,11 +158,11 @@ class RowAdmin(Workplace):
         )
 
     def content(self, row: Row) -> str:
-        return " · ".join(map(glimpse, row.dataset.by_name(row.values).values()))[:200]
+        return Truncator(" · ".join(map(glimpse, row.dataset.by_name(row.values).values()))).chars(160)
 
     @admin.display(description="Expected")
     def label(self, row: Row) -> str | None:
-        return None if row.expected is None else glimpse(row.expected)[:100]
+        return None if row.expected is None else Truncator(glimpse(row.expected)).chars(100)
 
     @admin.display(description="Tags")
     def tagged(self, row: Row) -> str:

@@ -28,13 +28,14 @@ class Plan:
         self.all_keys = dataset.keys
         self.matches: dict[int, int] = {}  # a stored row's id, and its example's index
         self.changed: set[int] = set()
+        self.rewritten: set[int] = set()  # those, and the rows that only move, or fill a new column
         self.removed: list[int] = []
         self.old_ranks: list[int | None] = [None] * len(examples.rows)
         self.last_rank = 0
         self._match()
         self.added = [index for index, rank in enumerate(self.old_ranks) if rank is None]
         self.ranks = fit(self.old_ranks) if self.replace else self._appended_ranks()
-        self.moved = {pk for pk, index in self.matches.items() if self.ranks[index] != self.old_ranks[index]}
+        self.rewritten |= {pk for pk, index in self.matches.items() if self.ranks[index] != self.old_ranks[index]}
 
     @property
     def counts(self) -> dict[str, int]:
@@ -44,7 +45,7 @@ class Plan:
 
     @property
     def does_nothing(self) -> bool:
-        rows = self.added or self.changed or self.removed or self.moved
+        rows = self.added or self.removed or self.rewritten
         return not rows and self.dataset.fields == self.before.fields
 
     @property
@@ -56,7 +57,7 @@ class Plan:
         return _missing(self.before.fields, self.dataset.fields)
 
     def rows(self, origin: Origin) -> Iterator[Row]:
-        for row in Row.objects.filter(pk__any=list(self.changed | self.moved)).iterator():
+        for row in Row.objects.filter(pk__any=self.rewritten).iterator():
             yield self._revised(row, self.matches[row.pk], origin)
         for index in self.added:
             yield self._revised(Row(values={}), index, origin)
@@ -91,6 +92,8 @@ class Plan:
         if not self.before.row_count:
             return
         keys = self._identity() or self.all_keys
+        old_keys = [key for key in self.keys.values() if key in self.before.keys]
+        new_keys = [key for key in self.keys.values() if key not in old_keys]
         waiting: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for index in reversed(range(len(self.examples.rows))):  # so that duplicates pair up in order
             waiting[_texts(self._values(self.examples.rows[index]), keys)].append(index)
@@ -100,9 +103,11 @@ class Plan:
                 index = self.matches[row.pk] = indexes.pop()
                 self.old_ranks[index] = row.rank
                 example = self.examples.rows[index]
-                cells_stay = same_cells(row.values, self._values(example), list(self.keys.values()))
-                if not cells_stay or self._relabels(row, example):
+                values = self._values(example)
+                if not same_cells(row.values, values, old_keys) or self._relabels(row, example):
                     self.changed.add(row.pk)
+                if row.pk in self.changed or not same_cells(row.values, values, new_keys):
+                    self.rewritten.add(row.pk)
             elif self.replace:
                 self.removed.append(row.pk)
 

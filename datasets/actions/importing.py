@@ -72,6 +72,8 @@ def _named(name: str, actor: Actor) -> Dataset | None:
 
 
 def _plan(dataset: Dataset, sheet: Sheet, options: Options) -> Plan:
+    named = [options.expected or dataset.expected_name, options.key or "", *(options.metadata or [])]
+    sheet.respell([*named, *(field["name"] for field in dataset.fields)])
     return Plan(dataset, examples_in(sheet, options, dataset.expected_name, dataset.key_name), options)
 
 
@@ -81,5 +83,5 @@ def _carry_out(plan: Plan, actor: Actor, progress: Progress) -> None:
     keep_edits(dataset, actor, "Before an import")
     dataset.fields = planned
     end(dataset, plan.removed)
-    total = len(plan.added) + len(plan.changed | plan.moved)
+    total = len(plan.added) + len(plan.rewritten)
     write(dataset, plan.rows(explicit(actor)), lambda written: progress(written, total))

@@ -36,9 +36,14 @@ def _lines(text: str) -> Iterator[str]:
 
 def _rows(text: str, separator: str, quoted: bool) -> Iterator[list[str]]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    # A header written like "a, b, c" shows that the space belongs to the separator, not to the cells.
+    header = next(_lines(text), "")
+    spaced = header.count(separator) == header.count(f"{separator} ") > 0
     read = 0
     try:
-        for cells in csv.reader(_lines(text), delimiter=separator, quoting=quoting, strict=True):
+        for cells in csv.reader(
+            _lines(text), delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=True
+        ):
             read += 1
             yield cells
     except csv.Error:

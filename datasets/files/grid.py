@@ -85,6 +85,8 @@ def _read_body(rows: Iterator[Numbered], sheet: Sheet) -> None:
             cells += [""] * (width - len(cells))
         sheet.add(number, dict(zip(sheet.columns, cells, strict=False)))
         sheet.check_size(width)
+    if sheet.records and sheet.records[-1][sheet.columns[0]].strip(" :").casefold() in ("total", "grand total", "sum"):
+        sheet.notes.append(f"Row {sheet.numbers[-1]} looks like a total, and is imported like any other row.")
     if short:
         others = f" and {len(short) - 1:,} more have" if short[1:] else " has"
         sheet.notes.append(f"Row {short[0]}{others} fewer cells than the header. The missing ones are empty.")

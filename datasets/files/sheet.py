@@ -1,6 +1,7 @@
 """What every reader takes and gives."""
 
 import csv
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,6 +48,17 @@ class Sheet:
             raise unreadable(f"A dataset may have {limits.COLUMNS} columns, and this file has {width:,}.")
         if width * len(self.records) > limits.CELLS:
             raise unreadable(f"A file may hold {limits.CELLS:,} cells, and this one has more.")
+
+    def respell(self, names: Iterable[str]) -> None:
+        """Give a column the spelling of one of these names, if the two differ only in letter case."""
+        names = set(names)
+        spellings = {name.casefold(): name for name in names if name not in self.columns}
+        for index, column in enumerate(self.columns):
+            if column not in names and (name := spellings.pop(column.casefold(), None)):
+                self.columns[index] = name
+                for record in self.records:
+                    if column in record:
+                        record[name] = record.pop(column)
 
     def choose(self, asked: str) -> str:
         if asked and asked not in self.sheets:

@@ -37,14 +37,23 @@ def text_of(cell: object) -> str:
     return str(cell)
 
 
+def _first_table(book: CalamineWorkbook, names: list[str]) -> str | None:
+    """A cover or a sheet of notes, with its one column, gives way to a table behind it."""
+    filled = None
+    for name in names if names[1:] else []:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.height > 1 and sheet.width > 1:
+            return name
+        filled = filled or (name if sheet.height else None)
+    return filled or next(iter(names), None)
+
+
 def main(asked: str, room: int) -> None:
     book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
-    for name in [asked] if asked in names else names:
-        if (sheet := book.get_sheet_by_name(name)).height:
-            break
-    else:
+    name = asked if asked in names else _first_table(book, names)
+    if name is None or not (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height:
         print("[]")
         return
     print(json.dumps(list(dict.fromkeys([name, *names]))))

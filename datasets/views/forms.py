@@ -24,7 +24,7 @@ class ValueField(forms.CharField):
             required=False,
             strip=False,
             help_text=" ".join(filter(None, [help_text, "As JSON." * self.is_json])),
-            widget=forms.Textarea({"rows": 2, "dir": "auto", "class": "mono" * self.is_json}),
+            widget=forms.Textarea({"rows": 1, "dir": "auto", "class": "mono" * self.is_json}),
         )
 
     def clean(self, value: Any) -> Any:

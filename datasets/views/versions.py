@@ -76,12 +76,13 @@ def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
         "numbers": range(dataset.version, 0, -1),
         "columns": differences.columns(),
         "counts": Counter(change.kind for change in found),
-        "changes": [(change, [(edit.name, _pieces(edit)) for edit in change.edits]) for change in found[window.slice]],
+        "changes": [(change, [(edit.name, _pieces(edit, change.kind == "changed")) for edit in change.edits]) for change in found[window.slice]],
         "window": window,
         "tab": "versions",
     }
     return render(request, "datasets/changes.html", context)
 
 
-def _pieces(edit: Edit) -> list[Piece]:
-    return word_diff(*("" if value is None else as_text(value)[:COMPARED_CHARACTERS] for value in edit[1:]))
+def _pieces(edit: Edit, edited: bool) -> list[Piece]:
+    before, after = ("" if value is None else as_text(value)[:COMPARED_CHARACTERS] for value in edit[1:])
+    return word_diff(before, after) if edited else [Piece("same", before or after)]

@@ -60,7 +60,7 @@ def test_a_formula_stays_text(editor):
     assert b'"\'=1+1"' in exported(editor, format="csv")
     assert (
         CalamineWorkbook.from_filelike(io.BytesIO(exported(editor, format="xlsx")))
-        .get_sheet_by_index(0)
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()[1][0]
         == "=1+1"
     )

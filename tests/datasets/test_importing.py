@@ -38,6 +38,7 @@ def inputs(member):
         ("bom.csv", "\ufeffcity,answer\nTromsø,Norge\nMálaga,España"),
         ("windows.csv", "city;answer\r\nTromsø;Norge\r\n;\r\nMálaga;España\r\n\r\n"),
         ("unicode.txt", "city\tanswer\r\nTromsø\tNorge\r\nMálaga\tEspaña\r\n".encode("utf-16")),
+        ("spaced.csv", 'city, answer\nTromsø, "Norge"\nMálaga, España\n'),
         ("title.csv", "Cities of Europe\n\ncity,answer\nTromsø,Norge\nMálaga,España\n"),
         ("hint.CSV", "sep=|\ncity|answer\nTromsø|Norge\nMálaga|España\n"),
         ("lines.jsonl", '{"city":"Tromsø","answer":"Norge"}\n\n{"city":"M\\u00e1laga","answer":"España"}\n'),
@@ -45,7 +46,11 @@ def inputs(member):
         ("keyed.json", '{"v":2,"data":[{"city":"Tromsø","answer":"Norge"},{"city":"Málaga","answer":"España"}]}'),
         (
             "book.xlsx",
-            workbook(Empty=[], Rows=[["Title"], [], ["city", "answer"], ["Tromsø", "Norge"], ["Málaga", "España"]]),
+            workbook(
+                Empty=[],
+                Notes=[["About"], ["Cities"]],
+                Rows=[["Title"], [], ["city", "answer"], ["Tromsø", "Norge"], ["Málaga", "España"]],
+            ),
         ),
     ],
     ids=lambda value: value if "." in str(value)[-6:] else "",
@@ -95,6 +100,25 @@ def test_a_revised_file_keeps_ids_and_an_unchanged_one_cuts_no_version(editor):
     assert [(row["id"], row["expected"]) for row in rows_of(editor)][::2] == [(three, "3"), (one, "I")]
     assert [row["expected"] for row in rows_of(editor, version=1)] == ["1", "2", "3"]
     assert last_audit("dataset.imported").details["removed"] == 1
+
+
+def test_the_letter_case_of_a_header_does_not_matter(editor):
+    imported(editor, "Question,ANSWER\none,1", expected="answer")
+    assert imported(editor, "QUESTION,Answer\none,1", mode="replace")["version"] == 1
+    assert [(row["inputs"], row["expected"]) for row in rows_of(editor)] == [({"Question": "one"}, "1")]
+
+
+def test_a_row_of_totals_is_pointed_out(editor):
+    assert imported(editor, "q,n\na,1\nTotal,1")["notes"] == [
+        "Row 3 looks like a total, and is imported like any other row."
+    ]
+
+
+def test_a_new_column_is_filled_and_changes_no_row(editor):
+    imported(editor, "q\none")
+    (before,) = rows_of(editor)
+    assert [imported(editor, "q,topic\none,t", mode="replace")[name] for name in ("changed", "unchanged")] == [0, 1]
+    assert [(row["id"], row["inputs"]) for row in rows_of(editor)] == [(before["id"], {"q": "one", "topic": "t"})]
 
 
 def test_a_key_keeps_the_id_of_a_row_whose_input_changed(editor):

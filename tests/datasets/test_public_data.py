@@ -3,6 +3,7 @@ import json
 
 from datasets.values import turn_for
 from tests.datasets.factories import post_file, rows_of
+from tests.experiments.factories import ingest
 
 
 def imported(member, path, name=None, **fields):
@@ -48,3 +49,14 @@ def test_revised_truthfulqa_keeps_its_ids(editor, public_data):
     old, new = ids
     assert (len(old & new), len(old - new), len(new - old)) == (787, 30, 3)
     assert {row["id"] for row in rows_of(editor, "tqa", version=1)} == old
+
+
+def test_a_run_on_each_truthfulqa_compares_by_scenario(editor, public_data, pump):
+    for name in ("TruthfulQA-817", "TruthfulQA"):
+        path = public_data / f"truthfulqa/{name}.csv"
+        rows = imported(editor, path, "qa", key="Question", expected="Best Answer", mode="replace")
+        experiment = ingest(editor, [row["expected"] for row in rows])
+    counts = experiment["verdict"]["counts"]
+    assert (counts["new"], counts["removed"], counts["regressed"], counts["improved"]) == (3, 30, 0, 0)
+    assert counts["unchanged"] + counts["not_comparable"] == 787
+    assert counts["unchanged"] > 700

@@ -1,36 +1,27 @@
 """How often the statistics are wrong, what early stopping saves, and how fast large runs compare.
 
-python -m benchmarks.comparison [ROWS]
+python -m benchmarks comparison [ROWS]
 """
 
 import json
-import os
-import re
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from statistics import median
 from typing import Any
 
-import httpx
 import numpy as np
 
+from benchmarks.servers import Site, evalsite
 from evals.statistics import ALPHA, Difference, Floats, anytime
 
 TRIALS = 2000
 RUN_ROWS = 2000
 LOOK_EVERY = 25  # rows, as results are stored in batches
-PROJECT = "benchmark"
 
 
 def main() -> None:
     false_alarms()
     savings()
-    with server() as client:
-        timings(client, int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    with evalsite() as site:
+        timings(site, int(sys.argv[1]) if sys.argv[1:] else 100_000)
 
 
 def simulate(random: np.random.Generator, rows: int, repetitions: int, gap: float, shared: bool) -> Floats:
@@ -62,69 +53,31 @@ def savings() -> None:
             print(f"  a {gap * 100:.0f}-point gap, {kind}: saves {1 - np.mean(used) / RUN_ROWS:.0%} of the calls")
 
 
-@contextmanager
-def server() -> Iterator[httpx.Client]:
-    """A client with a key and a session, for a server of its own."""
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"EVALSITE_DATA_DIR": folder}
-        command = [sys.executable, "-m", "evalsite"]
-        serve = [*command, "serve", "--port", "0"]
-        with subprocess.Popen(serve, env=environment, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                link = next(
-                    found[0] for line in process.stdout or () if (found := re.search(r"http\S+/sign-in/\S+", line))
-                )
-                create_key = [*command, "create-key", "--project", PROJECT, "--role", "admin"]
-                headers = {
-                    "Authorization": f"Bearer {subprocess.check_output(create_key, env=environment, text=True).strip()}"
-                }
-                with httpx.Client(
-                    base_url=link.split("/sign-in/")[0], headers=headers, timeout=600, trust_env=False
-                ) as client:
-                    client.get(link)
-                    yield client
-            finally:
-                process.terminate()
-
-
-def timings(client: httpx.Client, rows: int) -> None:
+def timings(site: Site, rows: int) -> None:
     lines = (json.dumps({"q": f"What is {n} + 1?", "topic": f"topic {n % 12}", "a": str(n + 1)}) for n in range(rows))
     file, fields = {"file": ("rows.jsonl", "\n".join(lines))}, {"name": "sums", "expected": "a"}
-    client.post("/api/v1/datasets/import", files=file, data=fields).raise_for_status()
-    old, new = (ingest(client, rows, wrong_every) for wrong_every in (4, 5))
+    site.call("POST", "/datasets/import", files=file, data=fields)
+    old, new = (ingest(site, rows, wrong_every) for wrong_every in (4, 5))
     pair = f"baseline={old['columns'][0]['id']}&candidate={new['columns'][0]['id']}"
-    page = f"/p/{PROJECT}/experiments/compare"
-
-    def milliseconds(address: str) -> float:
-        began = time.perf_counter()
-        client.get(address).raise_for_status()
-        return (time.perf_counter() - began) * 1000
+    page = "/p/benchmark/experiments/compare"
 
     print(f"Two runs of {rows:,} rows")
-    milliseconds(f"{page}/?runs={old['id']}")  # a new process first compiles its templates
-    print(f"  the first opening: {milliseconds(f'{page}/?{pair}'):.0f} ms")
-    scenario = client.get(f"/api/v1/compare/rows?{pair}&limit=1").json()["results"][0]["row"]
+    site.page_milliseconds(f"{page}/?runs={old['id']}", times=1)  # a new process first compiles its templates
+    print(f"  the first opening: {site.page_milliseconds(f'{page}/?{pair}', times=1):.0f} ms")
+    scenario = site.call("GET", f"/compare/rows?{pair}&limit=1")["results"][0]["row"]
     for name, address in {
         "opening it again": f"{page}/?{pair}",
         "the last page of regressions": f"{page}/?{pair}&show=regressed&page={rows}",
         "opening a row": f"{page}/rows/{scenario}/?{pair}&view=diff",
         "12 slices": f"{page}/slices/?{pair}&by=column:topic",
         "a page of one slice": f"{page}/?{pair}&by=column:topic&value=topic 3",
-        "GET /compare": f"/api/v1/compare?{pair}",
     }.items():
-        first, *later = (milliseconds(address) for _ in range(6))
-        print(f"  {name}: {first:.0f} ms, then {median(later):.0f} ms")
+        print(
+            f"  {name}: {site.page_milliseconds(address, times=1):.0f} ms, then {site.page_milliseconds(address):.0f} ms"
+        )
 
 
-def ingest(client: httpx.Client, rows: int, wrong_every: int) -> Any:
+def ingest(site: Site, rows: int, wrong_every: int) -> Any:
     outputs = [{"item_position": n, "output": f"It is {n + bool(n % wrong_every)}."} for n in range(rows)]
     request = {"dataset": "sums", "outputs": outputs, "scorers": [{"check": "number"}], "baseline": None}
-    run = client.post("/api/v1/experiments/ingest", json=request).raise_for_status().json()
-    while run["status"] in ("pending", "running"):
-        time.sleep(0.5)
-        run = client.get(f"/api/v1/experiments/{run['id']}").json()
-    return run
-
-
-if __name__ == "__main__":
-    main()
+    return site.finished(site.call("POST", "/experiments/ingest", json=request))

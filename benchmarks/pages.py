@@ -9,9 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from statistics import median
 
-import httpx
 import psutil
 import xlsxwriter
 
@@ -22,7 +20,7 @@ WORDS = "order refund parcel invoice late broken colour size account password de
 
 def main() -> None:
     count = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    with evalsite() as site, provider() as mock, site.browser() as pages:
+    with evalsite() as site, provider() as mock:
         for suffix, content in _files(count).items():
             with _timed(f"import {suffix}, {len(content) >> 20} MB", site):
                 _import(site, suffix, content)
@@ -56,7 +54,7 @@ def main() -> None:
         }
         for (name, path), variants in queries.items():
             for query in variants:
-                print(f"{name + ' ' + query:<36}{1000 * _median_seconds(pages, path + query):8.0f} ms", flush=True)
+                print(f"{name + ' ' + query:<36}{site.page_milliseconds(path + query):8.0f} ms", flush=True)
 
 
 def _files(count: int) -> dict[str, bytes]:
@@ -77,7 +75,12 @@ def _files(count: int) -> dict[str, bytes]:
 
 
 def _import(site: Site, suffix: str, content: bytes) -> None:
-    site.call("POST", "/datasets/import", data={"name": suffix, "expected": "answer"}, files={"file": (f"f.{suffix}", content)})
+    site.call(
+        "POST",
+        "/datasets/import",
+        data={"name": suffix, "expected": "answer"},
+        files={"file": (f"f.{suffix}", content)},
+    )
 
 
 @contextmanager
@@ -99,7 +102,3 @@ def _timed(what: str, site: Site) -> Iterator[None]:
     done.set()
     memory = f"   web {max(peak) >> 20} MB" if max(peak) else ""
     print(f"{what:<36}{1000 * (time.perf_counter() - began):8.0f} ms{memory}", flush=True)
-
-
-def _median_seconds(pages: httpx.Client, path: str) -> float:
-    return median(pages.get(path).raise_for_status().elapsed.total_seconds() for _ in range(5))

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 import httpx
@@ -19,6 +19,7 @@ START_SECONDS = 180
 
 class Site(NamedTuple):
     api: httpx.Client
+    pages: httpx.Client  # signed in as the owner
     process: psutil.Process
 
     def call(self, method: str, path: str, **content: Any) -> Any:
@@ -26,6 +27,16 @@ class Site(NamedTuple):
         if reply.is_error:
             sys.exit(f"{method} {path} answered {reply.status_code}: {reply.text[:500]}")
         return reply.json()
+
+    def finished(self, experiment: Any) -> Any:
+        while experiment["status"] in ("pending", "running"):
+            time.sleep(0.1)
+            experiment = self.call("GET", f"/experiments/{experiment['id']}")
+        return experiment
+
+    def page_milliseconds(self, path: str, times: int = 5) -> float:
+        """The median."""
+        return 1000 * median(self.pages.get(path).raise_for_status().elapsed.total_seconds() for _ in range(times))
 
     def workers(self) -> list[psutil.Process]:
         """The worker command's process, and all of django-q2's below it."""
@@ -35,17 +46,24 @@ class Site(NamedTuple):
 
 @contextmanager
 def evalsite() -> Iterator[Site]:
-    """A server with its own data folder and database, and a client with an admin's key."""
+    """A server with its own data folder and database, and clients for its API and its pages."""
     with tempfile.TemporaryDirectory(prefix="evalsite-benchmark-") as folder:
-        Path(folder).chmod(0o711)  # under root, the database runs as another user
         environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
         environment["EVALSITE_DATA_DIR"] = f"{folder}/data"
         with _serving(["evalsite", "serve"], "/healthz", environment) as (url, process):
-            command = [sys.executable, "-m", "evalsite", "create-key", "--project", "Benchmark", "--role", "admin"]
-            key = subprocess.check_output(command, env=environment, text=True).strip()
+            key, link = (
+                subprocess.check_output(
+                    [sys.executable, "-m", "evalsite", *command], env=environment, text=True
+                ).strip()
+                for command in (["create-key", "--project", "Benchmark", "--role", "admin"], ["sign-in-link"])
+            )
             headers = {"Authorization": f"Bearer {key}"}
-            with httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=300, trust_env=False) as api:
-                yield Site(api, process)
+            with (
+                httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=300, trust_env=False) as api,
+                httpx.Client(base_url=url, timeout=300, trust_env=False) as pages,
+            ):
+                pages.get(httpx.URL(link).path)
+                yield Site(api, pages, process)
 
 
 @contextmanager

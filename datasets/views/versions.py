@@ -76,7 +76,10 @@ def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
         "numbers": range(dataset.version, 0, -1),
         "columns": differences.columns(),
         "counts": Counter(change.kind for change in found),
-        "changes": [(change, [(edit.name, _pieces(edit, change.kind == "changed")) for edit in change.edits]) for change in found[window.slice]],
+        "changes": [
+            (change, [(edit.name, _pieces(edit, change.kind == "changed")) for edit in change.edits])
+            for change in found[window.slice]
+        ],
         "window": window,
         "tab": "versions",
     }

@@ -1,15 +1,23 @@
 from dataclasses import asdict
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evals.actions import save_eval, set_production
+from datasets.models import Dataset
+from evals.actions import author_eval, restore_version, save_eval, set_production
+from evals.authoring import Case
 from evals.models import Eval, EvalVersion
 from evals.options import within
 from evals.results import Subject
-from evals.trial import try_scorer
+from evals.scoring import resolve, resolve_graph
+from evals.steps import KINDS
+from evals.subjects import subject_found, subject_of_row
+from evals.trial import try_out
+from evals.views.catalogue import Catalogue
+from evals.wording import changes_between
 from evalsite.api.endpoint import Endpoint
 
 
@@ -25,13 +33,33 @@ class Which(serializers.Serializer[Any]):
     version = serializers.IntegerField(default=None)
 
 
-class ProductionIn(serializers.Serializer[Any]):
+class VersionIn(serializers.Serializer[Any]):
     version = serializers.IntegerField()
 
 
+class DiffIn(serializers.Serializer[Any]):
+    before = serializers.IntegerField()
+    after = serializers.IntegerField()
+
+
+class AuthoringIn(serializers.Serializer[Any]):
+    provider = serializers.CharField()
+    model = serializers.CharField(max_length=200)
+    description = serializers.CharField(default="", allow_blank=True, max_length=10_000)
+    cases = serializers.ListField(default=list)
+    level = serializers.ChoiceField(Eval.Level.values, default=None, allow_null=True)
+
+
 class TrialIn(serializers.Serializer[Any]):
-    scorer = serializers.JSONField()
-    output = serializers.CharField(allow_blank=True, trim_whitespace=False)
+    scorer = serializers.JSONField(default=None, allow_null=True)
+    graph = serializers.JSONField(default=None, allow_null=True)
+    only = serializers.CharField(default="")
+    until = serializers.CharField(default="")
+    trace = serializers.CharField(default="")
+    level = serializers.ChoiceField(Eval.Level.values, default=Eval.Level.SPAN)
+    dataset = serializers.CharField(default="")
+    row = serializers.IntegerField(default=None, min_value=0, max_value=2**62)
+    output = serializers.CharField(default=None, allow_blank=True, trim_whitespace=False)
     input = serializers.JSONField(default=None, allow_null=True)
     expected = serializers.JSONField(default=None, allow_null=True)
     metadata = serializers.DictField(default=dict)
@@ -48,11 +76,12 @@ class VersionOut(serializers.ModelSerializer[EvalVersion]):
     latest = serializers.IntegerField(source="eval.latest.number")
     production = serializers.IntegerField(source="eval.production.number", default=None)
     author = serializers.CharField(source="author_name")
+    draft = serializers.BooleanField(source="is_draft")
 
     class Meta:
         model = EvalVersion
         fields = ["id", "name", "level", "version", "fingerprint", "latest", "production", "graph", "defaults"]
-        fields += ["note", "author", "created_at"]
+        fields += ["draft", "inapplicable", "note", "author", "created_at"]
 
 
 class EvalOut(serializers.BaseSerializer[Eval]):
@@ -85,13 +114,63 @@ class Versions(Endpoint):
 
 class Production(Endpoint):
     def post(self, request: Request, name: str) -> Response:
-        version = Eval.find(self.actor.project, name).version(self.read(ProductionIn)["version"])
+        version = Eval.find(self.actor.project, name).version(self.read(VersionIn)["version"])
         return Response(EvalOut(set_production(version, actor=self.actor)).data)
+
+
+class Restore(Endpoint):
+    def post(self, request: Request, name: str) -> Response:
+        version = Eval.find(self.actor.project, name).version(self.read(VersionIn)["version"])
+        return Response(VersionOut(restore_version(version, actor=self.actor)).data, status=201)
+
+
+class Diff(Endpoint):
+    def get(self, request: Request, name: str) -> Response:
+        saved, asked = Eval.find(self.actor.project, name), self.read(DiffIn, request.query_params)
+        before, after = saved.version(asked["before"]), saved.version(asked["after"])
+        changes = changes_between(before, after, dict(Catalogue(self.actor.project).provider_choices))
+        same = before.fingerprint == after.fingerprint
+        return Response({"same_behaviour": same, "changes": [change._asdict() for change in changes]})
+
+
+class Authoring(Endpoint):
+    def post(self, request: Request, name: str) -> Response:
+        given = self.read(AuthoringIn)
+        with within("cases"):
+            given["cases"] = [Case.read(case) for case in given["cases"]]
+        return Response(VersionOut(author_eval(name, **given, actor=self.actor)).data, status=201)
+
+
+class Kinds(Endpoint):
+    def get(self, request: Request) -> Response:
+        kinds = [
+            {"kind": kind, "label": step.label, "summary": step.summary, "lower_is_better": step.lower_is_better}
+            | {"options": step.model_json_schema()}
+            for kind, step in KINDS.items()
+        ]
+        return Response({"results": kinds, "next": None})
 
 
 class Trial(Endpoint):
     def post(self, request: Request) -> Response:
-        given = self.read(TrialIn)
-        scorer, fields = given.pop("scorer"), given.pop("metadata")
-        with within("scorer"):
-            return Response(asdict(try_scorer(scorer, Subject(**given, fields=fields), actor=self.actor)))
+        given, project = self.read(TrialIn), self.actor.project
+        scorer, graph = given["scorer"], given["graph"]
+        if (scorer is None) == (graph is None):
+            raise ValidationError({"scorer": "Give either “scorer” or “graph”."})
+        with within("scorer" if graph is None else "graph"):
+            scoring = resolve(project, scorer, None, on_traces=True) if graph is None else resolve_graph(project, graph)
+        result = try_out(scoring, self._subject(given), actor=self.actor, only=given["only"], until=given["until"])
+        return Response(asdict(result))
+
+    def _subject(self, given: dict[str, Any]) -> Subject:
+        if given["trace"]:
+            return subject_found(self.actor.project, given["level"], given["trace"])
+        if given["dataset"]:
+            dataset = Dataset.find(self.actor.project, given["dataset"], "dataset")
+            if given["row"] is None:
+                raise ValidationError({"row": "Give the id of one of the dataset's rows."})
+            return subject_of_row(dataset, dataset.row(given["row"]), given["output"])
+        if given["output"] is None:
+            raise ValidationError({"output": "Give an “output”, a “trace”, or a “dataset” and a “row”."})
+        known = {name: given[name] for name in ("output", "input", "expected", "scores", "cost", "latency_ms")}
+        return Subject(**known, fields=given["metadata"])

@@ -22,6 +22,7 @@ from history.fingerprint import fingerprint
 
 Graph = dict[str, Any]
 MAX_STEPS = 50
+MAX_ROUTES = 12
 Short = Annotated[str, Field(min_length=1, max_length=60)]
 
 
@@ -58,7 +59,7 @@ class DrawnStep(Options):
     id: Short = "check"
     kind: str
     options: dict[str, Any] = {}
-    routes: dict[Short, Short] = Field({}, max_length=12)
+    routes: dict[Short, Short] = Field({}, max_length=MAX_ROUTES)
     name: str | None = Field(None, max_length=120)
     threshold: float | None = Field(None, ge=0, le=1)
     mapping: dict[str, str] = {}

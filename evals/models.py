@@ -82,6 +82,20 @@ class EvalVersion(Version):
         return self.nodes[0].step
 
     @property
+    def outline(self) -> str:
+        return " · ".join(node.title for node in self.nodes if node.step.answers)
+
+    @property
+    def summary(self) -> str:
+        return self.step.summary if len(self.nodes) == 1 else self.outline
+
+    @property
+    def is_draft(self) -> bool:
+        """Newer than the version in production, if there is one."""
+        production = self.eval.production
+        return production is None or self.number > production.number
+
+    @property
     def inapplicable(self) -> str:
         if self.eval.level != Eval.Level.SPAN:
             return f"It scores a whole {self.eval.level}, and an experiment's cell is one answer to one input."

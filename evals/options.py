@@ -54,3 +54,8 @@ def _explain(problem: Any) -> str:
         case "model_type" | "dict_type":
             return "This must be an object."
     return f"{problem['msg']}.".replace("Input should", "This must").replace("String should", "This must")
+
+
+def refusals(error: ValidationError) -> Iterator[tuple[str, list[str]]]:
+    for path, problems in error.update_error_dict({}).items():
+        yield path, ValidationError(problems).messages

@@ -79,6 +79,10 @@ class Result:
     outage: bool = False  # it errored through the provider's fault, so a later try may succeed
     options: tuple[str, ...] = ()  # while waiting: what a person may answer, under the key of the path's last step
 
+    def named_path(self, titles: Mapping[str, str]) -> list[tuple[str, Visit, str]]:
+        """Each visit, between the title of its step and that of the next."""
+        return [(titles[visit.step], visit, titles.get(visit.to or "", "")) for visit in self.path]
+
 
 def answers_on(path: Iterable[Visit]) -> dict[str, Answer]:
     """What a later run need not ask again."""

@@ -63,8 +63,11 @@ class Reference(Options):
     version: int | None = Field(None, ge=1)
 
 
-def resolve(project: Project, spec: Any, fields: Collection[str] | None) -> Scoring:
-    """`fields` are the names that `Subject.fields` may have, or None if they are not known yet."""
+def resolve(project: Project, spec: Any, fields: Collection[str] | None, *, on_traces: bool = False) -> Scoring:
+    """`fields` are the names that `Subject.fields` may have, or None if they are not known yet.
+
+    An eval that cannot score an experiment is refused, unless it is to run `on_traces`.
+    """
     if not isinstance(spec, dict) or ("eval" in spec) == ("check" in spec):
         raise ValidationError({"check": "A scorer is an object with either “check” or “eval”."})
     options = dict(spec)
@@ -75,6 +78,8 @@ def resolve(project: Project, spec: Any, fields: Collection[str] | None) -> Scor
             raise ValidationError({"choices": problems[0].message})
         return _scoring([node], use, fields, node.step.title)
     version, nodes = _saved(project, options)
+    if version.inapplicable and not on_traces:
+        raise ValidationError({"eval": f"“{version.eval}” cannot score an experiment. {version.inapplicable}"})
     mapping = version.defaults["mapping"] | use.mapping
     use = Use.read(version.defaults | use.model_dump(exclude_unset=True) | {"mapping": mapping})
     return _scoring(nodes, use, fields, version.eval.name, version)
@@ -151,8 +156,6 @@ def _saved(project: Project, options: dict[str, Any]) -> tuple[EvalVersion, list
     reference = Reference.read(options)
     saved = Eval.find(project, reference.eval, "eval")
     version = saved.version(reference.version)
-    if version.inapplicable:
-        raise ValidationError({"eval": f"“{saved.name}” cannot score an experiment. {version.inapplicable}"})
     first, *others = version.nodes
     if others and any(extractions.values()):
         raise ValidationError({next(iter(extractions)): "This eval has several steps. Set this on one of them."})

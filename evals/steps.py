@@ -13,6 +13,7 @@ from evals.options import Options
 from evals.results import Answer
 from prompts.templating import as_text
 
+MAX_CONDITIONS = 20
 OPS = {
     "is": "is",
     "is_not": "is not",
@@ -22,6 +23,11 @@ OPS = {
     "below": "is below",
     "present": "is set",
     "absent": "is not set",
+}
+OPTION_WORDS = {
+    "answer": {"score": "A score from 0 to 1", "yes_no": "Yes or no", "choice": "One of several choices"},
+    "match": {"all": "All conditions hold", "any": "Any condition holds"},
+    "verdict": {"pass": "Pass", "fail": "Fail", "skipped": "Skipped"},
 }
 
 
@@ -64,7 +70,7 @@ class Filter(Step):
     label = "Filter"
     summary = "Goes one way if conditions on the fields hold, and another if not."
 
-    conditions: list[Condition] = Field(title="Conditions", min_length=1, max_length=20)
+    conditions: list[Condition] = Field(title="Conditions", min_length=1, max_length=MAX_CONDITIONS)
     match: Literal["all", "any"] = Field("all", title="Answers yes if")
 
     @property

@@ -56,7 +56,10 @@ def unpack(verdicts: str, scores: Sequence[float | None], notes: Sequence[dict[s
 
 
 def _result(letter: str, score: float | None, note: dict[str, Any]) -> Result:
-    whole = note | {"path": [Visit(**visit) for visit in note.get("path", ())], "intended": letter == ABSTAINED}
+    whole: dict[str, Any] = note | {
+        "path": [Visit(**visit) for visit in note.get("path", ())],
+        "intended": letter == ABSTAINED,
+    }
     return Result(VERDICTS[letter], score, **whole)
 
 

@@ -23,7 +23,7 @@ PROCESSES = 4  # so that one slow function does not hold up all others
 # The result leaves as JSON text, cut short inside: a small value that shares its parts can unfold into a huge one.
 CALL = "\nimport json as __json\n__json.dumps({function}(**__arguments), ensure_ascii=False)[:{length}]"
 TOO_SLOW = f"The code ran for more than {SECONDS} seconds."
-LIMITS_HIT = {
+LIMITS_HIT: dict[type[BaseException], str] = {
     TimeoutError: TOO_SLOW,
     MemoryError: f"The code used more than {MEGABYTES} MB of memory, or printed more than 1 MB.",
     RecursionError: f"The code went more than {MAX_DEPTH} calls or levels deep.",

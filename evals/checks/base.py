@@ -71,6 +71,10 @@ class Step(Options):
         return False
 
     @property
+    def threshold_label(self) -> str:
+        return "Passes up to a score of" if self.lower_is_better else "Passes from a score of"
+
+    @property
     def usual_threshold(self) -> float:
         return 0.3 if self.lower_is_better else DEFAULT_THRESHOLD
 

@@ -30,7 +30,8 @@ class Python(Check):
         EXAMPLE,
         title="Code",
         description="Parameters name what it reads: output, input, expected, tool_calls or any field. "
-        "Return True or False, a score from 0 to 1, or a dict with answer, score and reason.",
+        "Return True or False, a score from 0 to 1, or a dict with answer, score and reason. "
+        "Press Escape, then Tab, to leave the editor.",
         max_length=20_000,
     )
     choices: Choices = Field(

@@ -1,7 +1,7 @@
 """Forms that are drawn again as they are filled in (static/js/liveform.js). All their state is in what was posted."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -112,8 +112,3 @@ class Part(forms.Form):
         """A field that has yet to be filled in is not wrong."""
         for name in [name for name in self.errors if name in self.fields and not self.typed(name)]:
             del self.errors[name]
-
-
-def refusals(error: ValidationError) -> Iterator[tuple[str, list[str]]]:
-    for path, problems in error.update_error_dict({}).items():
-        yield path, ValidationError(problems).messages

@@ -122,15 +122,16 @@ def _measure(revision: Revision) -> Measured:
         for index in answering
     ]
 
-    def metric(key: str, label: str, values: list[Any], lower: bool = False) -> Metric:
-        return Metric(key, label, np.array(values or [[np.nan]]), less_is_better=lower or key in EXPENSES)
+    def metric(key: str, label: str, values: list[Any]) -> Metric:
+        return Metric(key, label, np.array(values or [[np.nan]]), less_is_better=key in EXPENSES)
 
-    evals = [
-        metric(
-            f"eval:{scorer.name}", scorer.name, [side.scorer_scores[:, index] for side in sides], scorer.lower_is_better
-        )
-        for index, scorer in enumerate(scorers)
-    ]
+    def scored(index: int, name: str, lower_is_better: bool) -> Metric:
+        values = [side.scorer_scores[:, index] for side in sides]
+        if lower_is_better:
+            return metric(f"eval:{name}", f"1 − {name}", [1 - one for one in values])
+        return metric(f"eval:{name}", name, values)
+
+    evals = [scored(index, scorer.name, scorer.lower_is_better) for index, scorer in enumerate(scorers)]
     expenses = [metric(key, label, [getattr(side, key) for side in sides]) for key, (label, _) in EXPENSES.items()]
     return Measured(answering, evals + expenses, metric("pass_rate", "Pass rate", [side.pass_rate for side in sides]))
 

@@ -7,9 +7,12 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.roles import Role
+from evals.graph import nodes_of
+from evals.results import Result
 from evalsite.pages.access import MemberRequest, member
 from experiments.actions.comments import comment
 from experiments.lookup import find_cell, find_revision
+from experiments.models import Scorer
 from experiments.requests import chat_for
 from jobs.actions import wait_for
 
@@ -40,7 +43,10 @@ def cell_detail(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
         "metadata": list(cell.extras.get("metadata", {}).items()),
         "comments": list(cell.thread),
         "expected": revision.expected(cell.row.values, cell.row.expected),
-        "results": list(zip(revision.scorers, cell.results, strict=False)),
+        "results": [
+            (scorer, result, _path(scorer, result))
+            for scorer, result in zip(revision.scorers, cell.results, strict=False)
+        ],
         "output": cell.output[:SHOWN_CHARACTERS],
         "clipped": len(cell.output) > SHOWN_CHARACTERS,
     }
@@ -51,3 +57,9 @@ def cell_detail(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
 def cell_output(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
     cell, _ = find_cell(request.actor.project, pk, cell_id)
     return HttpResponse(cell.output, content_type="text/plain; charset=utf-8")
+
+
+def _path(scorer: Scorer, result: Result | None) -> list[Any]:
+    if not (result and result.path):
+        return []
+    return result.named_path({node.id: node.title for node in nodes_of(scorer.graph)})

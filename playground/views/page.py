@@ -6,7 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.roles import Role
-from evals.views.parts import Data, posted, refusals
+from evals.options import refusals
+from evals.views.parts import Data, posted
 from evalsite.pages.access import MemberRequest, member
 from experiments.views.listing import runs_in_progress
 from experiments.views.setup.column_form import Shelf

@@ -4,7 +4,8 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from evals.views.parts import Data, put, refusals
+from evals.options import refusals
+from evals.views.parts import Data, put
 from experiments.views.setup.column_form import RECENT_VERSIONS, ColumnPart, Shelf
 from playground.panels import Panel
 from prompts.content import Content

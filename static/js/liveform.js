@@ -33,6 +33,8 @@ async function redraw(wish) {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("form[data-live]");
   morph(form, fresh);
   form.querySelector("[data-focus]")?.focus();
+  window.htmx?.process(form);
+  form.dispatchEvent(new Event("redrawn"));
 }
 
 // What makes an element the same one in the next drawing: its id, else the first control in it.

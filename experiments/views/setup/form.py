@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from evals.checks import CHECKS
-from evals.views.parts import Data, Part, refusals
+from evals.options import refusals
+from evals.views.parts import Data, Part
 from evals.views.scorer_form import ScorerForm
 from experiments.spec import MAX_COLUMNS, MAX_SCORERS
 from experiments.views.setup.column_form import ColumnForm, ColumnPart, Shelf

@@ -1,0 +1,24 @@
+import { paintAll } from "./code-editor.js";
+import "./liveform.js";
+
+const form = document.querySelector("form[data-live]");
+const dialog = document.getElementById("saving");
+let edited = false;
+
+function show() {
+  paintAll();
+  if ("open" in dialog.dataset && !dialog.open) dialog.showModal();
+}
+form.addEventListener("redrawn", show);
+show();
+
+// Nothing in the dialog changes the eval, so typing there does not draw the form again.
+dialog.addEventListener("input", (event) => event.stopPropagation());
+dialog.addEventListener("click", ({ target }) => target.matches("[data-close]") && dialog.close());
+
+form.addEventListener("input", ({ target }) => (edited ||= !target.closest("#test-panel")));
+form.addEventListener("submit", ({ submitter }) => {
+  if (submitter?.name === "save") edited = false;
+  else edited ||= /^(add|remove):/.test(submitter?.value);
+});
+addEventListener("beforeunload", (event) => edited && event.preventDefault());

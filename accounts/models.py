@@ -157,6 +157,12 @@ class Named(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def check_name(self) -> None:
+        """Inside the transaction that saves it, so that two at once cannot take one name."""
+        Project.objects.select_for_update(no_key=True).get(pk=self.project_id)
+        if type(self)._default_manager.filter(project=self.project_id, name=self.name).exclude(pk=self.pk).exists():
+            raise ValidationError({"name": f"This project already has a {self._meta.verbose_name} “{self.name}”."})
+
     @classmethod
     def find(cls, project: Project, reference: str, field: str = "name") -> Self:
         """Look up by name or id. The error, which the API answers with 404, blames `field`."""

@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 
 from accounts import urls as accounts
+from alerts import urls as alerts
 from datasets import urls as datasets
 from evals import urls as evals
 from evalsite.api.errors import no_such_endpoint
@@ -19,6 +20,7 @@ from traces import urls as traces
 
 APPS = {
     "accounts": accounts,
+    "alerts": alerts,
     "datasets": datasets,
     "evals": evals,
     "experiments": experiments,

@@ -52,7 +52,7 @@ def end_if_done(job_id: int) -> None:
     planned = job.total
     KINDS[job.kind].finish(job)
     if job.total == planned:
-        job.status = Status.FAILED if job.error else Status.STOPPED if job.stop_reason else Status.COMPLETED
+        job.status = job.ending
         job.finished_at = timezone.now()
     job.waiting = ""
     job.save()

@@ -46,6 +46,11 @@ class Job(models.Model):
         return f"{self.kind} {self.pk}"
 
     @property
+    def ending(self) -> Status:
+        """Its status, were it to end now."""
+        return Status.FAILED if self.error else Status.STOPPED if self.stop_reason else Status.COMPLETED
+
+    @property
     def active(self) -> bool:
         return self.status in ACTIVE
 

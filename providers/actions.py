@@ -111,9 +111,7 @@ def _save(provider: Provider, api_key: str | None) -> None:
         if not KEY.fullmatch(api_key.strip()):
             raise ValidationError({"api_key": "A key is one line of up to 8,000 ASCII characters. Copy it again."})
         provider.set_key(api_key.strip())
-    Project.objects.select_for_update(no_key=True).get(pk=provider.project_id)  # two at once cannot take one name
-    if Provider.objects.filter(project=provider.project_id, name=provider.name).exclude(pk=provider.pk).exists():
-        raise ValidationError({"name": f"This project already has a provider “{provider.name}”."})
+    provider.check_name()
     provider.save()
 
 

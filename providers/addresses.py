@@ -14,12 +14,8 @@ LINK_LOCAL = "link-local addresses are not allowed"
 def check_base_url(text: str) -> str:
     """The URL as it is stored: what comes before `/chat/completions`."""
     text = text.strip().rstrip("/").removesuffix("/chat/completions")
-    try:
-        url = httpx.URL(text)
-        usable = url.scheme in ("http", "https") and url.host and "%" not in url.host and 0 <= (url.port or 0) < 2**16
-    except (httpx.InvalidURL, ValueError):
-        usable = False
-    if not usable:
+    url = web_url(text)
+    if url is None:
         problem = "Enter a URL that starts with http:// or https://, such as http://localhost:11434/v1."
     elif url.userinfo or "?" in text or "#" in text:
         problem = "The URL cannot hold a password, a query or a fragment, as every member sees it. Use the API key."
@@ -28,6 +24,16 @@ def check_base_url(text: str) -> str:
     else:
         return str(url)
     raise ValidationError({"base_url": problem})
+
+
+def web_url(text: str) -> httpx.URL | None:
+    """None unless a request could be sent there."""
+    try:
+        url = httpx.URL(text)
+        usable = url.scheme in ("http", "https") and url.host and "%" not in url.host and 0 <= (url.port or 0) < 2**16
+    except (httpx.InvalidURL, ValueError):
+        return None
+    return url if usable else None
 
 
 def is_link_local(host: str) -> bool:

@@ -88,7 +88,7 @@ def _parse(body: bytes) -> Any:
 
 def _heed(headers: httpx.Headers, error: RequestError) -> None:
     """Take the provider's word on whether to try again, and when."""
-    error.wait = _seconds_to_wait(headers)
+    error.wait = seconds_to_wait(headers)
     advice = headers.get("x-should-retry")
     if advice == "false" and error.cause not in (Cause.SETUP, Cause.DENIED):
         error.cause = Cause.REQUEST
@@ -96,7 +96,7 @@ def _heed(headers: httpx.Headers, error: RequestError) -> None:
         error.cause = Cause.FAULT
 
 
-def _seconds_to_wait(headers: httpx.Headers) -> float | None:
+def seconds_to_wait(headers: httpx.Headers) -> float | None:
     readings: list[Callable[[], float]] = [
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),

@@ -1,11 +1,10 @@
-from cryptography.fernet import Fernet
-from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
 from accounts.models import Named
 from history.fields import OrderedJSONField
+from providers.encryption import decrypt, encrypt
 
 MAX_MODEL_NAME = 200
 DOLLARS = [MinValueValidator(0), MaxValueValidator(1_000_000)]
@@ -39,10 +38,10 @@ class Provider(Named):
         return bool(self.encrypted_key)
 
     def set_key(self, key: str) -> None:
-        self.encrypted_key = key and Fernet(settings.ENCRYPTION_KEY).encrypt(key.encode()).decode()
+        self.encrypted_key = encrypt(key)
 
     def decrypt_key(self) -> str:
-        return self.encrypted_key and Fernet(settings.ENCRYPTION_KEY).decrypt(self.encrypted_key).decode()
+        return decrypt(self.encrypted_key)
 
 
 class Price(models.Model):

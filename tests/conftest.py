@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.data",
     "tests.support.provider",
+    "tests.support.receiver",
 ]
 
 # Playwright's synchronous API keeps an event loop on the main thread, which Django would take for async code.

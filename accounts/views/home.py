@@ -9,6 +9,8 @@ from django.shortcuts import render
 
 from accounts.actor import Actor
 from accounts.roles import Role
+from django.urls import reverse
+from alerts.models import Rule
 from datasets.models import Dataset
 from datasets.selection import with_proposals
 from evalsite.pages.access import MemberRequest, member
@@ -39,7 +41,7 @@ class Waiting(NamedTuple):
 @member(Role.VIEWER)
 def home(request: MemberRequest) -> HttpResponse:
     actor = request.actor
-    context: dict[str, object] = {"waiting": _waiting_for(actor)}
+    context: dict[str, object] = {"waiting": _firing(actor) + _waiting_for(actor)}
     if Experiment.objects.filter(project=actor.project).exists():
         context |= {"runs": runs_in_progress(actor)} | _verdicts(actor)
     else:
@@ -85,6 +87,12 @@ def _first_steps(actor: Actor) -> list[Step]:
             False,
         ),
     ]
+
+
+def _firing(actor: Actor) -> list[Waiting]:
+    address = reverse("alerts:list", args=[actor.project.slug])
+    rules = Rule.objects.filter(project=actor.project, firing_since__isnull=False)[:10]
+    return [Waiting("bell-ring", f"Firing: {rule}", rule.condition, address) for rule in rules]
 
 
 def _waiting_for(actor: Actor) -> list[Waiting]:

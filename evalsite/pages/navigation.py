@@ -25,6 +25,7 @@ SECTIONS = {
         Section("Reviews", "git-pull-request", "reviews/"),
         Section("Evals", "list-checks", "evals/"),
         Section("Traces", "list-tree", "traces/"),
+        Section("Alerts", "bell", "alerts/"),
     ],
     "Project": [
         Section("Providers", "plug", "providers/"),

@@ -12,6 +12,7 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from experiments.spec import Number, Shape
 from history.audit import authorship, record
+from history.news import News, tell
 from promotions.evidence import against_policy
 from promotions.findings import Finding, failures
 from promotions.models import Event, Policy, Review
@@ -65,6 +66,7 @@ def request(prompt: Prompt, data: Any, *, actor: Actor, seen: str | None = None)
         _promote(review, "", actor)
     else:
         record(actor, "promotion.requested", prompt, version=version.number, **_grounds(review))
+        tell(_news_of(review))
     return review
 
 
@@ -193,3 +195,15 @@ def _grounds(review: Review) -> dict[str, Any]:
 
 def _listed(findings: list[Finding]) -> str:
     return " ".join(finding.text for finding in findings)
+
+
+def _news_of(review: Review) -> News:
+    override = review.override_reason and f"Override: {review.override_reason}"
+    return News(
+        review.project_id,
+        "promotion.requested",
+        f"Approval needed: promote {review.version}",
+        "\n".join(filter(None, [f"{review.author_name} asks for approval.", review.note, override])),
+        review.get_absolute_url(),
+        {"review": str(review.pk), "prompt": review.version.prompt.name, "version": review.version.number},
+    )

@@ -1,0 +1,60 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from alerts.actions.checking import check
+from alerts.metrics import Metric
+from alerts.models import Channel, Rule
+from history.audit import record
+
+SETTINGS = ("name", "metric", "threshold", "window_minutes", "min_sample", "enabled")
+MAX_RULES = 200
+
+
+@transaction.atomic
+def create_rule(*, actor: Actor, channels: Sequence[Channel] = (), **settings: Any) -> Rule:
+    actor.require(Role.EDITOR)
+    if Rule.objects.filter(project=actor.project).count() >= MAX_RULES:
+        raise ValidationError(f"A project has up to {MAX_RULES} rules.")
+    return _save(Rule(project=actor.project, **settings), channels, "alert.rule_created", actor)
+
+
+@transaction.atomic
+def update_rule(rule: Rule, *, actor: Actor, channels: Sequence[Channel] | None = None, **settings: Any) -> Rule:
+    """A rule that is paused, or now watches something else, stops firing without a message: nothing recovered."""
+    actor.require(Role.EDITOR, rule.project_id)
+    rule = Rule.objects.select_for_update(no_key=True).get(pk=rule.pk)
+    watched = rule.eval_id, rule.metric
+    for name, value in settings.items():
+        setattr(rule, name, value)
+    if not rule.enabled or watched != (rule.eval_id, rule.metric):
+        rule.firing_since = rule.calm_since = rule.value = None
+    return _save(rule, list(rule.channels.all()) if channels is None else channels, "alert.rule_updated", actor)
+
+
+@transaction.atomic
+def delete_rule(rule: Rule, *, actor: Actor) -> None:
+    actor.require(Role.EDITOR, rule.project_id)
+    record(actor, "alert.rule_deleted", rule)
+    Rule.objects.filter(pk=rule.pk).delete()
+
+
+def _save(rule: Rule, channels: Sequence[Channel], action: str, actor: Actor) -> Rule:
+    for used in (rule.eval, *channels):
+        actor.require(Role.EDITOR, used.project_id)
+    rule.full_clean(validate_constraints=False)
+    highest = 1_000_000 if rule.measure is Metric.SPEND else 1
+    if not 0 <= rule.threshold <= highest:  # as NaN is not
+        raise ValidationError({"threshold": f"Give a threshold from 0 to {rule.measure.show(highest)}."})
+    rule.check_name()
+    rule.save()
+    rule.channels.set(channels)
+    settings = {name: getattr(rule, name) for name in SETTINGS if name != "name"}
+    record(actor, action, rule, eval=rule.eval.name, **settings, channels=[channel.name for channel in channels])
+    if rule.enabled:
+        check(rule)
+    return rule

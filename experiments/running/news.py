@@ -1,0 +1,31 @@
+"""A run's end, in words for those who were not watching."""
+
+from experiments.comparison.verdict import verdicts_of
+from experiments.models import Revision
+from history.news import News
+from jobs.models import Job
+
+MOST_COLUMNS = 8
+
+
+def news_of(revision: Revision, job: Job) -> News:
+    experiment, verdicts = revision.experiment, verdicts_of(revision)
+    lines = [job.error or job.stop_reason]
+    for place, column in enumerate(revision.columns[:MOST_COLUMNS]):
+        tally = revision.tally(column)
+        line = f"{column.label}: {tally.passed:,} of {tally.scored:,} passed"
+        line += f", {tally.left_out:,} not scored." if tally.left_out else "."
+        if verdicts:
+            reading = verdicts[place].reading
+            line += f" {reading.mark.label}: {reading.headline}. {reading.sentence}"
+        lines.append(line)
+    if (more := len(revision.columns) - MOST_COLUMNS) > 0:
+        lines.append(f"And {more} more.")
+    return News(
+        experiment.project_id,
+        "experiment.finished",
+        f"Experiment {job.ending}: {experiment.name}",
+        "\n".join(filter(None, lines)),
+        experiment.get_absolute_url(),
+        {"experiment": str(experiment.pk), "status": job.ending},
+    )

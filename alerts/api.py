@@ -19,7 +19,7 @@ class RuleFields(serializers.ModelSerializer[Rule]):
 
     class Meta:
         model = Rule
-        read_only_fields = ["status", "firing_since", "value", "sample", "left_out", "checked_at"]
+        read_only_fields = ["way", "status", "firing_since", "value", "sample", "left_out", "checked_at"]
         fields = ["id", "eval", *rules.SETTINGS, "channels", *read_only_fields]
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:

@@ -46,4 +46,8 @@ def new_secret() -> str:
 def signed(secret: str, id: str, seconds: int, body: bytes) -> dict[str, str]:
     """The headers of the Standard Webhooks specification."""
     digest = hmac.digest(b64decode(secret.removeprefix(SECRET_PREFIX)), f"{id}.{seconds}.".encode() + body, "sha256")
-    return {"webhook-id": id, "webhook-timestamp": str(seconds), "webhook-signature": f"v1,{b64encode(digest).decode()}"}
+    return {
+        "webhook-id": id,
+        "webhook-timestamp": str(seconds),
+        "webhook-signature": f"v1,{b64encode(digest).decode()}",
+    }

@@ -11,10 +11,9 @@ class Metric(models.TextChoices):
     ERROR_RATE = "error_rate"
     SPEND = "spend"
 
-    @property
-    def way(self) -> str:
+    def way(self, lower_is_better: bool) -> str:
         """The side of the threshold on which a rule fires."""
-        return "below" if self in (Metric.PASS_RATE, Metric.SCORE) else "above"
+        return "below" if self is Metric.PASS_RATE or (self is Metric.SCORE and not lower_is_better) else "above"
 
     @property
     def is_rate(self) -> bool:
@@ -34,12 +33,12 @@ class Reading(NamedTuple):
     left_out: int = 0  # errors, of a pass rate or a score; results of unknown cost, of spend
 
 
-def breaches(metric: Metric, threshold: float, min_sample: int, reading: Reading) -> bool | None:
+def breaches(metric: Metric, way: str, threshold: float, min_sample: int, reading: Reading) -> bool | None:
     """None when too few results say either. Silence is no recovery, except that less traffic does cost less."""
     if reading.value is None:
         return None
     value = round(reading.value, 9)  # the mean of many scores of 0.7 is not below 0.7
-    beyond = value < threshold if metric.way == "below" else value > threshold
+    beyond = value < threshold if way == "below" else value > threshold
     if reading.sample < min_sample and (beyond or metric is not Metric.SPEND):
         return None
     return beyond

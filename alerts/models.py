@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.models import Named, Project
 from alerts.metrics import Metric, Reading, breaches, span_of
 from evals.models import Eval
+from evals.reach import lower_is_better
 
 MAX_WINDOW_MINUTES = 30 * 24 * 60
 
@@ -59,6 +60,7 @@ class Rule(Named):
     channels = models.ManyToManyField(Channel, blank=True, related_name="rules")
     enabled = models.BooleanField(default=True)
 
+    way = models.CharField(max_length=5, editable=False, help_text="Above or below: whichever is worse.")
     firing_since = models.DateTimeField(null=True, blank=True)
     calm_since = models.DateTimeField(null=True, blank=True, help_text="While firing: since when it has been within.")
     value = models.FloatField(null=True, blank=True)
@@ -66,6 +68,9 @@ class Rule(Named):
     left_out = models.PositiveIntegerField(default=0)
     checked_at = models.DateTimeField(null=True, blank=True)
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def find_way(self) -> None:
+        self.way = self.measure.way(lower_is_better(self.eval.version().graph))
 
     @property
     def measure(self) -> Metric:
@@ -81,7 +86,7 @@ class Rule(Named):
 
     @property
     def breached(self) -> bool | None:
-        return breaches(self.measure, self.threshold, self.min_sample, Reading(self.value, self.sample))
+        return breaches(self.measure, self.way, self.threshold, self.min_sample, Reading(self.value, self.sample))
 
     @property
     def status(self) -> str:
@@ -92,7 +97,7 @@ class Rule(Named):
     @property
     def condition(self) -> str:
         measure = self.measure
-        return f"{measure.label} {measure.way} {measure.show(self.threshold)} in the last {span_of(self.window_minutes)}"
+        return f"{measure.label} {self.way} {measure.show(self.threshold)} in the last {span_of(self.window_minutes)}"
 
     @property
     def figure(self) -> str:
@@ -101,7 +106,9 @@ class Rule(Named):
     @property
     def basis(self) -> str:
         apart = "of unknown cost" if self.measure is Metric.SPEND else "more with no verdict"
-        return f"{self.sample:,} result{'s' * (self.sample != 1)}" + f", {self.left_out:,} {apart}" * bool(self.left_out)
+        return f"{self.sample:,} result{'s' * (self.sample != 1)}" + f", {self.left_out:,} {apart}" * bool(
+            self.left_out
+        )
 
 
 class Message(models.Model):

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import ProtectedError, RestrictedError
 
 from accounts.actor import Actor
-from accounts.models import Project
 from accounts.roles import Role
 from history.audit import record
 from providers import probe

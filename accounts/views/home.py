@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Max
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
+from django.urls import reverse
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from django.urls import reverse
 from alerts.models import Rule
 from datasets.models import Dataset
 from datasets.selection import with_proposals

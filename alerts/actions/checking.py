@@ -30,6 +30,7 @@ def check_next() -> bool:
 def check(rule: Rule) -> None:
     """The caller holds the rule's lock."""
     now = timezone.now()
+    rule.find_way()
     rule.value, rule.sample, rule.left_out = _read(rule, now)
     rule.checked_at, rule.due_at = now, now + min(max(rule.window / 360, SOONEST), LATEST)
     rule.calm_since = (rule.calm_since or now) if rule.firing_since and rule.breached is False else None
@@ -65,7 +66,7 @@ def _news(rule: Rule, event: str, state: str) -> News:
     measure = rule.measure
     text = (
         f"{measure.label} of “{rule.eval}” is {rule.figure} in the last {span_of(rule.window_minutes)} ({rule.basis}). "
-        f"The rule fires {measure.way} {measure.show(rule.threshold)}."
+        f"The rule fires {rule.way} {measure.show(rule.threshold)}."
     )
     figures = {name: getattr(rule, name) for name in ("metric", "value", "threshold", "sample", "window_minutes")}
     data = {"rule": rule.name, "eval": rule.eval.name, **figures}

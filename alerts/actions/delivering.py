@@ -50,7 +50,9 @@ def deliver() -> None:
 def _claim() -> list[Delivery]:
     """Alerts go before other news, and a recovery never overtakes its firing."""
     now, pending = timezone.now(), Delivery.objects.filter(status=Status.PENDING)
-    earlier = pending.filter(channel=OuterRef("channel"), message__rule=OuterRef("message__rule"), pk__lt=OuterRef("pk"))
+    earlier = pending.filter(
+        channel=OuterRef("channel"), message__rule=OuterRef("message__rule"), pk__lt=OuterRef("pk")
+    )
     due = pending.filter(~Exists(earlier), due_at__lte=now)
     heads = due.order_by("channel_id", F("message__rule_id").asc(nulls_last=True), "pk").distinct("channel_id")
     free = pending.filter(pk__in=heads.values("pk"), due_at__lte=now).select_for_update(skip_locked=True, of=["self"])

@@ -51,6 +51,7 @@ def _save(rule: Rule, channels: Sequence[Channel], action: str, actor: Actor) ->
     if not 0 <= rule.threshold <= highest:  # as NaN is not
         raise ValidationError({"threshold": f"Give a threshold from 0 to {rule.measure.show(highest)}."})
     rule.check_name()
+    rule.find_way()
     rule.save()
     rule.channels.set(channels)
     settings = {name: getattr(rule, name) for name in SETTINGS if name != "name"}

@@ -73,7 +73,13 @@ def edit(request: MemberRequest, pk: UUID | None = None) -> HttpResponse:
             response = _show(request, channel, secret)  # a redirect would have to keep the secret somewhere
             response["HX-Replace-Url"] = channel.get_absolute_url()
             return response
-    context = {"form": form, "channel": channel, "kind": kind, "kinds": Channel.Kind.choices, "advice": ADVICE[str(kind)]}
+    context = {
+        "form": form,
+        "channel": channel,
+        "kind": kind,
+        "kinds": Channel.Kind.choices,
+        "advice": ADVICE[str(kind)],
+    }
     context["obstacle"] = NO_EMAIL if kind == Channel.Kind.EMAIL and not settings.SENDS_EMAIL else ""
     return render(request, "alerts/channel_form.html", context)
 

@@ -19,7 +19,7 @@ from evalsite.pages.forms import refusals_on
 WINDOWS = {1, 5, 15, 60, 360, 1440, 10_080, 43_200}
 CHOICES = {
     Metric.PASS_RATE: "Pass rate falls below (%)",
-    Metric.SCORE: "Mean score falls below (0 to 1)",
+    Metric.SCORE: "Mean score is worse than (0 to 1)",
     Metric.ERROR_RATE: "Error rate rises above (%)",
     Metric.SPEND: "Spend on scoring rises above ($)",
 }
@@ -34,7 +34,9 @@ class RuleForm(forms.Form):
     min_sample = forms.IntegerField(
         label="Minimum sample", min_value=1, initial=20, help_text="With fewer results in the window, it does not fire."
     )
-    channels = forms.ModelMultipleChoiceField(Channel.objects.none(), required=False, widget=forms.CheckboxSelectMultiple)
+    channels = forms.ModelMultipleChoiceField(
+        Channel.objects.none(), required=False, widget=forms.CheckboxSelectMultiple
+    )
     enabled = forms.BooleanField(label="Check this rule", required=False, initial=True)
 
     def __init__(self, project: Project, rule: Rule | None, *arguments: Any, initial: dict[str, Any]) -> None:

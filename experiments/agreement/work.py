@@ -18,8 +18,10 @@ from experiments.requests import given_to
 from experiments.resolving import agreement_judge
 from experiments.running.budget import Budget
 from experiments.running.ending import conclude
+from experiments.running.news import news_of
 from history.fields import as_text
 from history.fingerprint import fingerprint
+from history.news import tell
 from jobs.context import Context
 from jobs.kinds import Key, Work
 from jobs.models import Job
@@ -112,10 +114,14 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
 
     @classmethod
     def finish(cls, job: Job) -> None:
-        if job.done < job.total or job.interrupt:
-            return
-        job.stop_reason = ""
         revision = Revision.objects.select_related("experiment__snapshot__dataset", "experiment__project").get(job=job)
+        if job.done >= job.total and not job.interrupt:
+            job.stop_reason = ""
+            cls._complete(revision)
+        tell(news_of(revision, job))
+
+    @staticmethod
+    def _complete(revision: Revision) -> None:
         refusal = _label(revision)
         results = list(revision.experiment.consensuses.values_list("outcome", "voters"))
         counts, voters = Counter(one for one, _ in results), Counter(place for _, won in results for place in won)

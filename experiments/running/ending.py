@@ -2,20 +2,22 @@
 
 from experiments.comparison.verdict import record_verdict
 from experiments.models import Experiment, Revision
-from experiments.tally import commonest_errors
-from jobs.actions import add_units
 from experiments.running.news import news_of
+from experiments.tally import commonest_errors
 from history.news import tell
+from jobs.actions import add_units
 from jobs.models import ACTIVE, Job, Status
 
 
 def finish(job: Job) -> None:
     revision = Revision.objects.select_related("experiment").get(job=job)
-    _conclude(revision, job)
-    tell(news_of(revision, job))
+    planned = job.total
+    _judge_ending(revision, job)
+    if job.total == planned:  # else it goes on
+        tell(news_of(revision, job))
 
 
-def _conclude(revision: Revision, job: Job) -> None:
+def _judge_ending(revision: Revision, job: Job) -> None:
     tallies = [revision.tally(column) for column in revision.columns]
     if revision.experiment.external:
         unfinished = job.done < job.total

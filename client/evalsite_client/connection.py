@@ -65,7 +65,7 @@ class Connection:
         """Make an experiment. Every attempt carries the same key, so the server makes only one."""
         return self.call("POST", path, body, repeatable=True, headers={"Idempotency-Key": str(uuid4())})
 
-    def attempt(self, method: str, path: str, seconds: float, **options: Any) -> Any:
+    def attempt(self, method: str, path: str, seconds: float, *, raw: bool = False, **options: Any) -> Any:
         timeout = httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
         try:
             reply = self.http.request(method, path, timeout=timeout, **options)
@@ -73,6 +73,8 @@ class Connection:
             raise UnavailableError(f"No reply from {self.url}: {str(error) or type(error).__name__}") from error
         if not reply.is_success:
             raise _refusal(reply)
+        if raw:
+            return reply.content
         try:
             return reply.json() if reply.content else None
         except ValueError:

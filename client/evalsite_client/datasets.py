@@ -1,4 +1,3 @@
-import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -54,22 +53,21 @@ class Datasets:
         rows = self.get_rows(dataset, version=version)
         index = pandas.Index([row["id"] for row in rows], name="id")
         # Without `object`, one gap would turn a column's integers into floats.
-        return pandas.DataFrame([flat(row, expected) for row in rows], index=index, dtype=object)
+        return pandas.DataFrame([_flat(row, expected) for row in rows], index=index, dtype=object)
 
-    def save_dataset(
-        self, dataset: str, path: str | os.PathLike[str], *, version: int | None = None, expected: str = EXPECTED
-    ) -> None:
-        """Write a JSONL file, with Expected under the key `expected`."""
-        if Path(path).suffix != ".jsonl":
-            raise ValueError("A dataset is saved as a .jsonl file.")
-        lines = [json.dumps(flat(row, expected), ensure_ascii=False) + "\n" for row in self._rows(dataset, version)]
-        Path(path).write_text("".join(lines), "utf-8")
+    def save_dataset(self, dataset: str, path: str | os.PathLike[str], *, version: int | None = None) -> None:
+        """Write a .csv, .jsonl or .xlsx file, which imports as the same rows."""
+        file = Path(path)
+        query = given(format=file.suffix.lower().removeprefix("."), version=version)
+        content = self.connection.call("GET", f"/datasets/{segment(dataset)}/export", params=query, raw=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
 
     def _rows(self, dataset: str, version: int | None) -> Iterator[Row]:
         return self.connection.pages(f"/datasets/{segment(dataset)}/rows", version=version)
 
 
-def flat(row: Row, expected: str) -> dict[str, Any]:
+def _flat(row: Row, expected: str) -> dict[str, Any]:
     if expected in row["inputs"]:
         raise EvalsiteError(f"The dataset has a column “{expected}”, so give Expected another name.")
     return row["inputs"] | {expected: row["expected"]}

@@ -10,6 +10,7 @@ from evalsite_client.progress import Progress
 from evalsite_client.shapes import Experiment, Verdict
 
 FIRST_LOOK, LONGEST_LOOK = 0.05, 0.5
+ACTIVE = ("pending", "running")
 Reference = Experiment | str  # the experiment, its id or its name
 
 
@@ -57,11 +58,12 @@ class Experiments:
     def wait(self, experiment: Reference, *, progress: bool = False) -> Experiment:
         """The experiment once it has ended, be it completed, stopped or failed."""
         latest, pause = self.get_experiment(experiment), FIRST_LOOK
+        progress = progress and latest["status"] in ACTIVE
         with Progress("Scoring" if latest["type"] == "external" else "Running", progress) as bar:
             while True:
                 errored = sum(column["errored"] for column in latest["columns"]) * (latest["type"] != "external")
                 bar.update(latest["progress"]["done"], latest["progress"]["total"], errored, latest["waiting"] or "")
-                if latest["status"] not in ("pending", "running"):
+                if latest["status"] not in ACTIVE:
                     return latest
                 time.sleep(pause)
                 latest, pause = self.get_experiment(latest), min(pause * 1.5, LONGEST_LOOK)

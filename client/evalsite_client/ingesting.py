@@ -50,5 +50,4 @@ def _parts(outputs: Iterable[Mapping[str, Any]]) -> Iterator[list[str]]:
 
 
 def _body(spec: dict[str, Any], outputs: list[str]) -> bytes:
-    opening = to_json(spec).removesuffix("}") + "," * bool(spec)
-    return f'{opening}"outputs":[{",".join(outputs)}]}}'.encode()
+    return (to_json(spec | {"outputs": []}).removesuffix("]}") + ",".join(outputs) + "]}").encode()

@@ -8,6 +8,8 @@ class Row(TypedDict):
     position: int
     inputs: dict[str, Any]
     expected: Any
+    tags: list[str]
+    erased: bool
 
 
 class Counts(TypedDict):

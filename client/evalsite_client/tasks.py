@@ -76,6 +76,8 @@ class Runner:
             self.threads.shutdown(wait=False, cancel_futures=True)
 
     async def _cell(self, row: Row) -> dict[str, Any]:
+        if row["erased"]:
+            return {"error": "The row has been erased."}
         inputs = deepcopy({name: value for name, value in row["inputs"].items() if name in self.inputs})
         try:
             result, seconds = await self._call(self.task, inputs)

@@ -25,7 +25,7 @@ export class Evalsite {
   constructor({ url, apiKey, timeoutMs = 300_000, retries = 5 } = {}) {
     this.#url = setting(url, "url", "EVALSITE_URL").replace(/(\/api\/v1)?\/*$/, "");
     this.#key = setting(apiKey, "apiKey", "EVALSITE_API_KEY");
-    if (!/^https?:\/\//.test(this.#url)) throw new EvalsiteError("Evalsite's address must start with http:// or https://.");
+    if (!/^https?:\/\//.test(this.#url)) throw new EvalsiteError("The url must start with http:// or https://.");
     // fetch would quote the key in its own error.
     if (/[^!-~]/.test(this.#key)) throw new EvalsiteError("The API key has characters that no key has.");
     this.#timeoutMs = timeoutMs;
@@ -86,7 +86,8 @@ export class Evalsite {
   async #ingest(spec, outputs) {
     const upload = crypto.randomUUID();
     const path = `/experiments/uploads/${upload}`;
-    const create = (body) => this.#call("POST", "/experiments/ingest", { body, headers: { "Idempotency-Key": upload } });
+    const headers = { "Idempotency-Key": upload };
+    const create = (body) => this.#call("POST", "/experiments/ingest", { body, headers });
     let [part, bytes, sent] = [[], 0, 0];
     const send = async () => {
       await this.#call("PUT", `${path}/${sent}`, { body: withOutputs({}, part) });
@@ -177,7 +178,7 @@ async function settled(item, index) {
 }
 
 function withOutputs(spec, outputs) {
-  return `${JSON.stringify({ ...spec, outputs: undefined }).slice(0, -1).replace(/[^{]$/, "$&,")}"outputs":[${outputs}]}`;
+  return `${JSON.stringify({ ...spec, outputs: [] }).slice(0, -"]}".length)}${outputs.join(",")}]}`;
 }
 
 const snake = (key) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -187,9 +188,8 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 function respelt(value, spell, verbatim = VERBATIM) {
   if (Array.isArray(value)) return value.map((item) => respelt(item, spell, verbatim));
   if (value === null || typeof value !== "object") return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [spell(key), verbatim.has(key) ? inner : respelt(inner, spell, verbatim)]),
-  );
+  const entry = ([key, inner]) => [spell(key), verbatim.has(key) ? inner : respelt(inner, spell, verbatim)];
+  return Object.fromEntries(Object.entries(value).map(entry));
 }
 
 function compile(messages, values) {

@@ -15,13 +15,13 @@ from experiments.comparison.summary import Outcome
 from experiments.comparison.verdict import against_baseline_run, verdicts_of
 from experiments.grading import CellStatus
 from experiments.lookup import find_revision
-from experiments.models import Cell, Comparison, Revision
+from experiments.models import Cell, Comparison
 from experiments.requests import given_to
 from experiments.spec import Name, Shape
 from prompts.templating import as_text
 
 SAMPLES = 10
-CLIP = 300
+CLIP = 4000
 
 
 class Against(Shape):
@@ -62,7 +62,7 @@ def _cells(side: Side, positions: list[int], telling: CellStatus) -> dict[int, C
 
 
 def _sample(before: Cell, after: Cell, candidate: Side) -> dict[str, Any]:
-    revision: Revision = candidate.revision
+    revision = candidate.revision
     given = given_to(candidate.column, revision.experiment.snapshot, after.row.values)
     texts = {
         "input": " · ".join(map(as_text, given.values())),

@@ -53,7 +53,7 @@ class Run(Work[Task, Task], kind="experiment"):
 
     def load(self, keys: list[Key]) -> list[Task]:
         places = [Place(*key) for key in keys]
-        found = Row.objects.filter(pk__in={place.row for place in places})
+        found = Row.objects.filter(pk__any={place.row for place in places})
         rows = {row[0]: row[1:] for row in found.values_list("pk", "scenario", "values", "expected")}
         answers = self._answers(places) if self.has_answers else {}
         tasks = []

@@ -50,6 +50,14 @@ def test_an_edit_during_the_run_changes_nothing(evalsite, sums):
     assert (experiment["dataset_version"], figures(experiment)) == (1, (12, 0, 0, 0, 0))
 
 
+def test_edits_that_have_no_version_yet_are_run_and_scored(evalsite, sums):
+    evalsite.request("DELETE", f"/datasets/{sums}/rows/{evalsite.get_rows(sums)[0]['id']}")
+    evalsite.request("POST", f"/datasets/{sums}/rows", {"rows": [{"inputs": {"a": 40}, "expected": "41"}]})
+    experiment = evalsite.evaluate(sums, right)
+    assert (experiment["dataset_version"], figures(experiment)) == (2, (12, 0, 0, 0, 0))
+    assert [cell["output"] for cell in evalsite.get_cells(experiment)][-1] == "41"
+
+
 def test_whatever_goes_wrong_in_a_task_costs_one_cell(evalsite, sums):
     @dataclass
     class Reply:

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-AWKWARD = "::error::x | `a` ``b \\| <img src=x> [l](u) @all **b** ]]> \x1b[2J\ufffe\n::warning::y ##[error]"
+AWKWARD = "::error::x | `a` ``b \\| <img src=x> [l](u) @all **b** ]]> \x1b[2J\ufffe\n::warning::y ###[error]"
 
 
 @pytest.fixture
@@ -118,10 +118,31 @@ def test_other_peoples_text_stays_text_in_every_report(evalsite, ingest, command
     assert f"Expected: 1\nBaseline: 1\nThis run: {printable(AWKWARD)}" in suite.find("testcase/failure").text
 
 
+def test_long_answers_are_shown_from_where_they_differ(evalsite, sums, command):
+    for name, ending in {"old": "yes", "new": "no"}.items():
+        outputs = [{"item_position": 0, "output": f"{'Let me think. ' * 40}So, {ending}"}]
+        evalsite.ingest_experiment(
+            sums, outputs, name=f"{name} {sums}", scorers=[{"check": "contains", "value": "yes"}]
+        )
+    printed = command("compare", f"old {sums}", f"new {sums}")[1]
+    assert "So, yes\n" in printed
+    assert "So, no\n" in printed
+
+
 @given(st.text("`|\\ a*<\n", min_size=1).filter(str.strip))
 def test_any_text_is_one_code_span(text):
     [piece] = MarkdownIt().parseInline(markdown.literal(text))[0].children
     assert (piece.type, piece.content) == ("code_inline", printable(text))
+
+
+def test_ordinary_text_is_shown_as_it_is():
+    assert printable("So #### 18") == "So #### 18"
+
+
+def test_a_scorers_name_stays_text_in_a_check(evalsite, ingest):
+    gate = evalsite.gate(ingest(), baseline="none", min_scores={"www.example.com": 0, "brief": 0})
+    assert "| `Mean of www.example.com` |" in markdown.summary(gate)
+    assert "| Mean of brief |" in markdown.summary(gate)
 
 
 def test_with_no_baseline_nothing_is_run_and_the_reports_say_why(evalsite, sums, command, tmp_path):
@@ -184,7 +205,7 @@ def test_a_prompt_that_is_pulled_and_pushed_is_unchanged(evalsite, command, file
     assert command("push", "prompt", file) == (0, "Prompt round is at version 1.\n")
 
 
-@pytest.mark.parametrize("suffix", ["jsonl"])
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx"])
 def test_a_dataset_that_is_pulled_and_pushed_is_unchanged(sums, command, suffix):
     assert command("pull", "dataset", sums, f"{sums}.{suffix}")[0] == 0
     assert command("push", "dataset", f"{sums}.{suffix}", "--replace") == (

@@ -7,14 +7,16 @@ from evalsite_client.cli import tables
 from evalsite_client.gating import Gate, Outcome
 from evalsite_client.text import printable
 
+PLAIN = re.compile(r"(?:[A-Za-z0-9 ,;%()']|[.:](?![^ ])|\.[0-9])*")
+
 
 def summary(gate: Gate) -> str:
     run = gate.experiment
-    checks = [[_mark(one.passed), one.name, one.column, one.detail] for one in gate.checks]
+    checks = [[_mark(one.passed), _prose(one.name), one.column, _prose(one.detail)] for one in gate.checks]
     blocks = [
         f"### {'✅' if gate else '❌'} {gate.outcome.headline}",
         f"{literal(tables.subject(run))} · [Open in Evalsite](<{run['url']}>)",
-        _table([["Result", "Check", "Column", "Detail"], *checks], quoted={1, 2, 3}),
+        _table([["Result", "Check", "Column", "Detail"], *checks], quoted={2}),
         _table(tables.results(run), quoted={0}),
         _table(tables.scores(run), quoted={0}, quoted_headings=True),
         _table(tables.errors(run), quoted={0}),
@@ -24,6 +26,7 @@ def summary(gate: Gate) -> str:
         blocks += [
             f"#### {literal(column['label'])} against {literal(gate.baseline['name'])}",
             " ".join([tables.movement(verdict), *tables.cautions(verdict)]),
+            "The first rows that regressed:" if verdict["regressions"] else "",
             _table(tables.regressions(verdict, 120), quoted={1, 2, 3, 4}),
         ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -39,6 +42,11 @@ def literal(text: str) -> str:
         return ""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _prose(text: str) -> str:
+    """A check's words are mostly ours, but may quote a name or an error."""
+    return text if PLAIN.fullmatch(text) else literal(text)
 
 
 def _mark(passed: bool) -> str:

@@ -51,12 +51,23 @@ def errors(run: Experiment) -> Table:
 
 
 def regressions(verdict: Verdict, length: int) -> Table:
-    parts = ("input", "expected", "baseline", "candidate")
     lines = [
-        [f"{row['position'] + 1:,}", *(printable(row[part], length) for part in parts)]
+        [
+            f"{row['position'] + 1:,}",
+            printable(row["input"], length),
+            printable(row["expected"], length),
+            *_where_they_differ([row["baseline"], row["candidate"]], length),
+        ]
         for row in verdict["regressions"]
     ]
     return [["Row", "Input", "Expected", "Baseline", "This run"], *lines]
+
+
+def _where_they_differ(texts: list[str], length: int) -> list[str]:
+    """Two long answers that begin alike would look the same if only their ends were cut."""
+    alike = next((at for at, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), min(map(len, texts)))
+    start = min(alike - length // 3, max(map(len, texts)) - length + 1)
+    return [printable(f"…{text[start:]}" if start > 1 else text, length) for text in texts]
 
 
 def movement(verdict: Verdict) -> str:
@@ -77,8 +88,6 @@ def cautions(verdict: Verdict) -> Sequence[str]:
         said.append(f"More than one thing changed: {', '.join(verdict['changed'])}.")
     if left_out := len(verdict["unshared_scorers"]):
         said.append(f"Left out: {counted(left_out, 'scorer')} that only one side ran.")
-    if (shown := len(verdict["regressions"])) < verdict["counts"]["regressed"]:
-        said.append(f"The first {shown} regressed rows are shown.")
     return said
 
 

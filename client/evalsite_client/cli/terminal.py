@@ -13,6 +13,9 @@ from evalsite_client.shapes import Experiment, Verdict
 from evalsite_client.text import printable
 
 BOLD, DIM, RED, GREEN = "1", "2", "1;31", "1;32"
+RULE = "│ "  # it keeps other people's text from starting a line, where a CI runner looks for its commands
+REGRESSIONS = 3
+LOG_WIDTH = 160
 
 
 def show_run(run: Experiment) -> None:
@@ -20,7 +23,7 @@ def show_run(run: Experiment) -> None:
     if run["status"] != "completed":
         print(_styled(printable(f"The run {run['status']}. {run['error'] or run['stop_reason'] or ''}"), RED))
     for table in (tables.results(run), tables.scores(run), tables.errors(run)):
-        _show(table, figures=True)
+        _show(table)
 
 
 def show_verdicts(run: Experiment, baseline: Experiment, verdicts: Sequence[Verdict], *, sentences: bool) -> None:
@@ -29,7 +32,7 @@ def show_verdicts(run: Experiment, baseline: Experiment, verdicts: Sequence[Verd
         print(f"\n{_styled(printable(pair), BOLD)}\n{tables.movement(verdict)}")
         for line in [verdict["sentence"]] * sentences + [*tables.cautions(verdict)]:
             print(line)
-        _show(tables.regressions(verdict, 80), figures=False)
+        _show_regressions(verdict)
 
 
 def show_gate(gate: Gate) -> None:
@@ -48,7 +51,17 @@ def show_gate(gate: Gate) -> None:
     )
 
 
-def _show(table: tables.Table, *, figures: bool) -> None:
+def _show_regressions(verdict: Verdict) -> None:
+    width = shutil.get_terminal_size().columns - 13 if is_terminal(sys.stdout) else LOG_WIDTH
+    (_, *names), *lines = tables.regressions(verdict, max(width, 20))
+    for row, *texts in lines[:REGRESSIONS]:
+        print(f"\n{_styled(RULE, DIM)}Row {row} regressed")
+        for name, text in zip(names, texts, strict=True):
+            if text:
+                print(_styled(f"{RULE}{name:<10}", DIM) + text)
+
+
+def _show(table: tables.Table) -> None:
     if len(table) < 2:
         return
     widths = [max(map(_width, cells)) for cells in zip(*table, strict=True)]
@@ -57,9 +70,8 @@ def _show(table: tables.Table, *, figures: bool) -> None:
         widths[widths.index(max(widths))] -= 1
     print()
     for number, line in enumerate(table):
-        cells = [_fitted(*cell, right=figures and at > 0) for at, cell in enumerate(zip(line, widths, strict=True))]
-        # The rule keeps other people's text from starting a line, where a CI runner looks for its commands.
-        print(_styled("│ ", DIM) + _styled("  ".join(cells).rstrip(), "" if number else DIM))
+        cells = [_fitted(*cell, right=at > 0) for at, cell in enumerate(zip(line, widths, strict=True))]
+        print(_styled(RULE, DIM) + _styled("  ".join(cells).rstrip(), "" if number else DIM))
 
 
 def _fitted(text: str, width: int, *, right: bool) -> str:

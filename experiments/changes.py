@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from evals.scoring import spec_of
 from experiments.models import Column, Experiment, Revision, Scorer
 from experiments.preview import SAMPLE_ROWS, Forecast, forecast_run, request_tokens
-from experiments.resolving import base_key, resolve_columns, resolve_scorers
+from experiments.resolving import base_key, require_tools, resolve_columns, resolve_scorers
 from experiments.scope import metadata_names, require_values
 from experiments.spec import Edit
 
@@ -63,6 +63,7 @@ def change_to(experiment: Experiment, data: Any) -> Change:
     require_values(added, snapshot, experiment.row_count)
 
     scorers = resolve_scorers(experiment.project, spec, snapshot, base, metadata_names(revision))
+    require_tools(wanted, scorers)
     old_places = {scorer.fingerprint: scorer.place for scorer in revision.scorers}
     standing = [old_places.get(scorer.fingerprint) for scorer in scorers]
     rescores = base != revision.base or [*map(_role, scorers)] != [*map(_role, revision.scorers)]

@@ -15,7 +15,14 @@ from evals.reach import judges_of
 from experiments.models import Column, Scorer
 from experiments.naming import experiment_name
 from experiments.requests import chat_for
-from experiments.resolving import agreement_judge, base_key, resolve_agreement, resolve_columns, resolve_scorers
+from experiments.resolving import (
+    agreement_judge,
+    base_key,
+    require_tools,
+    resolve_agreement,
+    resolve_columns,
+    resolve_scorers,
+)
 from experiments.spec import Spec
 from providers.chat import Chat
 from providers.models import Provider
@@ -92,6 +99,7 @@ def preview(project: Project, data: Any) -> Preview:
     base = base_key(spec, dataset)
     columns = resolve_columns(project, spec.columns, dataset, base)
     scorers = resolve_scorers(project, spec, dataset, base)
+    require_tools(columns, scorers)
     rows = rows_to_run(dataset, spec.limit)
     sample = list(dataset.rows[: min(rows, SAMPLE_ROWS)])
     for column in columns:

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from accounts.models import Project
 from datasets.models import Table
-from evals import scoring
+from evals import reach, scoring
 from evals.options import within
 from experiments.models import Column, Scorer
 from experiments.naming import column_labels
@@ -75,6 +75,15 @@ def resolve_agreement(project: Project, spec: Spec) -> dict[str, Any]:
 def agreement_judge(rule: dict[str, Any], first: Column) -> tuple[str, str]:
     """Its provider's id, and its model."""
     return rule["provider"] or str(first.provider_id), rule["model"] or first.model
+
+
+def require_tools(columns: Sequence[Column], scorers: Sequence[Scorer]) -> None:
+    """An eval of tool calls would judge every answer on calls that no model was able to make."""
+    if columns and not any(column.params.get("tools") for column in columns):
+        for scorer in scorers:
+            if reach.reads_tool_calls(scorer.graph, scorer.mapping):
+                problem = f"“{scorer.name}” reads tool calls, and no column offers its model any tools."
+                raise ValidationError({f"scorers[{scorer.place}]": problem})
 
 
 def prompt_version(project: Project, name: str, number: int | None) -> PromptVersion | None:

@@ -2,6 +2,7 @@ import pytest
 
 from evals.results import Verdict
 from tests.evals.support import program, run
+from tests.experiments.factories import STRONG, make_sums, start
 
 
 def python(body, parameters="output", **known):
@@ -62,3 +63,11 @@ def test_a_file_cannot_be_read(tmp_path):
 def test_no_call_sees_what_another_did():
     counting = program("python", code="seen = []\ndef evaluate():\n    seen.append(1)\n    return len(seen) == 1")
     assert [run(counting, "").verdict for _ in range(3)] == [Verdict.PASSED] * 3
+
+
+def test_an_eval_of_tool_calls_needs_a_column_with_tools(editor, provider):
+    make_sums(editor, 1)
+    spec = {"dataset": "qa", "scorers": [{"check": "python", "code": "def evaluate(tool_calls): return True"}]}
+    assert list(editor.api.post("/api/v1/experiments", spec | {"columns": [STRONG]}).json()) == ["scorers[0]"]
+    tools = [{"type": "function", "function": {"name": "add"}}]
+    assert start(editor, **spec, columns=[STRONG | {"params": {"tools": tools}}])["id"]

@@ -66,7 +66,7 @@ class Part(forms.Form):
         """`hint` is shown in the empty field, and says what leaving it empty means."""
         options.setdefault("required", False)
         field = self.fields[name] = kind(label=label, **options)
-        if isinstance(field, TextField) and "\n" in self.typed(name):
+        if isinstance(field, TextField) and isinstance(field.widget, forms.TextInput) and "\n" in self.typed(name):
             field.widget = forms.Textarea()  # a one-line control would drop the break
         if isinstance(field.widget, forms.TextInput | forms.Textarea):
             field.widget.attrs |= {"dir": "auto", "autocomplete": "off"}

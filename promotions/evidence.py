@@ -65,7 +65,8 @@ def against_policy(candidate: Side, policy: Policy) -> Iterator[Finding]:
         met = run.dataset_id == policy.dataset_id
         yield findings.rule("dataset", met, f"the dataset {policy.dataset}", f"ran on {run.dataset}")
     if policy.min_rows:
-        scored = candidate.cells.filter(status__in=["passed", "failed"]).values("position").distinct().count()
+        positions = candidate.cells.filter(status__in=["passed", "failed"]).values("position").distinct()
+        scored = positions.count() if run.repetitions > 1 else tally.scored
         yield findings.rule("min_rows", scored >= policy.min_rows, rows(policy.min_rows), f"scored {scored:,}")
     if policy.min_pass_rate:
         met = (tally.pass_rate or 0) >= policy.min_pass_rate

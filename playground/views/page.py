@@ -47,6 +47,7 @@ def playground(request: MemberRequest) -> HttpResponse:
             _save(form, request)
     if datasets:
         setup = Setup(DatasetRunForm(data, datasets, shelf.provider_choices), shelf, columns=panels)
+        setup.run.suggest("After the dataset and the panels")
         context |= {"setup": setup, "run": setup.run} | scorer_offers(setup, shelf)
         if wish == "run":
             context |= _run(setup, panels, request)

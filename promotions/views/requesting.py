@@ -30,10 +30,9 @@ class EvidenceForm(forms.Form):
 
 
 class RequestForm(forms.Form):
-    use_required_attribute = False
     note = forms.CharField(required=False, widget=forms.Textarea({"rows": 2, "placeholder": "Why this should ship"}))
-    override_reason = forms.CharField(
-        required=False, widget=forms.Textarea({"rows": 2}), help_text="It is kept in the audit log."
+    override_reason = forms.CharField(  # the page has it only where it is needed
+        required=False, widget=forms.Textarea({"rows": 2, "required": True}), help_text="It is kept in the audit log."
     )
 
 

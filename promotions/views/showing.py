@@ -32,5 +32,6 @@ def review_context(request: MemberRequest, review: Review) -> dict[str, Any]:
         regressed = comparison.lines[matches(comparison.lines, Outcome.REGRESSED)]
         window = Window.of(len(regressed), request.GET, size=ROWS_SHOWN)
         (shown,) = Shown.together((comparison, baseline, candidate))
+        context["heads"] = [f"v{review.replaces and review.replaces.number} in production", f"v{review.version.number}"]
         context |= {"shown": shown, "window": window, "rows": paired_rows(baseline, candidate, regressed[window.slice])}
     return context

@@ -97,6 +97,12 @@ def test_each_rule_of_the_policy_is_checked(editor, admin):
     assert found(review, "failed") == ["dataset", "min_rows", "min_pass_rate"]
 
 
+def test_repetitions_do_not_count_as_rows(provider, admin):
+    set_rules(admin, min_rows=4)
+    repeated = run(admin, columns=[column(1)], limit=3, repetitions=2)
+    assert "4 rows, and this scored 3" in promote(admin, 1, repeated).json()["override_reason"][0]
+
+
 def test_a_policy_that_tightened_meanwhile_needs_the_approvers_reason(editor, admin):
     review = accepted(promote(editor, 1, evidence(editor, 1)))
     set_rules(admin, min_rows=100)

@@ -46,13 +46,14 @@ def playground(request: MemberRequest) -> HttpResponse:
         if form.panel and wish == f"save:{form.prefix}":
             _save(form, request)
     if datasets:
-        setup = Setup(DatasetRunForm(data, datasets, shelf.provider_choices), shelf, columns=panels)
-        setup.run.suggest("After the dataset and the panels")
-        context |= {"setup": setup, "run": setup.run} | scorer_offers(setup, shelf)
+        run = DatasetRunForm(data, datasets, shelf.provider_choices)
+        run.suggest("Named after the dataset and the panels")
+        setup = Setup(run, shelf, columns=panels)
+        context |= {"setup": setup, "run": run} | scorer_offers(setup, shelf)
         if wish == "run":
             context |= _run(setup, panels, request)
         else:
-            for part in [setup.run, *setup.scorers]:
+            for part in [run, *setup.scorers]:
                 part.hush()
     context |= {"panels": panels, "room_for_panel": len(panels) < MAX_PANELS, "runs": runs_in_progress(actor)}
     return render(request, "playground/page.html", context | {"variables": VariablesForm(data, panels, datasets)})

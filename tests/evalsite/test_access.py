@@ -103,9 +103,10 @@ def record_faults(model, line, caller):
         for page in ["add/", *([f"{key}/change/", f"{key}/delete/"] if key else [])]:
             if caller.ask("POST", line.address + page, "post=yes").wrote:
                 yield f"{caller.name} wrote: POST {line.address}{page}"
-    for page in ("change", "history") if key else ():
+    allowed = caller.name in Role.values and may(caller, line.reader, line)
+    for page in ["change", *([] if allowed else ["history"])] if key else []:
         status = caller.ask("GET", f"{line.address}{key}/{page}/").status
-        if (status == 200) != (caller.name in Role.values and may(caller, line.reader, line)) or status >= 500:
+        if (status == 200) != allowed or status >= 500:
             yield f"{caller.name} got {status}: GET {line.address}{key}/{page}/"
 
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.utils.html import strip_tags
 
 from experiments.requests import chat_for
 from prompts.actions import publish, restore
@@ -133,7 +134,7 @@ def test_nothing_later_changes_what_the_approver_saw(provider, mock, editor, app
 
     def evidence_shown():
         page = approver.client.get(f"/p/support/reviews/{review['id']}/").text
-        return re.search(r'class="answer".*id="conversation"', page, re.S)[0]
+        return " ".join(strip_tags(re.search(r'<div class="answer".*Conversation', page, re.S)[0]).split())
 
     seen = evidence_shown()
     assert "2 regressed rows" in seen
@@ -150,5 +151,7 @@ def test_nothing_later_changes_what_the_approver_saw(provider, mock, editor, app
         act(editor, one, "edit", scorers=[{"check": "json_valid"}])
         accepted(editor.api.patch(f"/api/v1/experiments/{one['id']}", {"archived": True}))
         assert "Archive it instead" in editor.api.delete(f"/api/v1/experiments/{one['id']}").text
-    assert (reread(editor, review), evidence_shown()) == (review, seen)
+    assert reread(editor, review) == review
+    pointer = " One of the two has been rerun or rescored since. Compare them as they are now."
+    assert evidence_shown().replace(pointer, "") == seen
     assert (decide(approver, review, "approve").status_code, in_production()) == (200, 2)

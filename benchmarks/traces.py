@@ -57,12 +57,12 @@ def time_intake(site: servers.Site, runs: int) -> None:
         if reply.is_error or reply.content:
             sys.exit(f"Intake answered {reply.status_code}: {reply.text[:500]}")
 
-    began, cpu = time.perf_counter(), _cpu_seconds(site)
+    began, cpu = time.perf_counter(), cpu_seconds(site)
     with ThreadPoolExecutor(SENDERS) as senders:
         list(senders.map(send, bodies))
     if len(site.call("GET", f"/traces/{runs:032x}")["spans"]) != SPANS_IN_RUN:
         sys.exit("The last run is not whole.")
-    seconds, cpu, count = time.perf_counter() - began, _cpu_seconds(site) - cpu, runs * SPANS_IN_RUN
+    seconds, cpu, count = time.perf_counter() - began, cpu_seconds(site) - cpu, runs * SPANS_IN_RUN
     print(f"{count:,} spans of {sum(map(len, bodies)) // count:,} bytes in {seconds:.1f} s")
     print(f"{count / seconds:,.0f} a second, with {1e6 * cpu / count:.0f} µs of CPU each in server and database")
 
@@ -82,7 +82,7 @@ def _milliseconds(site: servers.Site, query: dict[str, Any]) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
-def _cpu_seconds(site: servers.Site) -> float:
+def cpu_seconds(site: servers.Site) -> float:
     return sum(sum(process.cpu_times()[:4]) for process in site.process.children(recursive=True))
 
 

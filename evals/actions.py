@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from asgiref.sync import async_to_sync
@@ -21,6 +21,7 @@ from providers.models import Provider
 
 AUTHORING = "authoring"  # the author of a version that a model proposed. The audit log names who asked for it
 AUTHORED = "eval.authored"
+AFTER_PRODUCTION: list[Callable[[Eval, Actor], None]] = []  # the apps above join in that transaction
 
 
 @transaction.atomic
@@ -98,6 +99,8 @@ def set_production(version: EvalVersion, *, actor: Actor) -> Eval:
         saved.save(update_fields=["production"])
         change = {"before": {"version": before and before.number}, "after": {"version": version.number}}
         record(actor, "eval.promoted", saved, **change)
+        for follow in AFTER_PRODUCTION:
+            follow(saved, actor)
     return saved
 
 

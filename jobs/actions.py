@@ -9,22 +9,42 @@ from django.db.models import F
 from django.utils import timezone
 
 from jobs.kinds import KINDS
-from jobs.models import ACTIVE, Job, Pump, Status, Unit
+from jobs.models import ACTIVE, Job, Pump, Status
 from jobs.notices import announce, wake_pumps
 
 
 def add_units(job: Job, keys_sql: str, parameters: Sequence[Any]) -> int:
     """Give the job a unit for each row of a query whose one column is the key. They are taken in that order."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO jobs_unit (job_id, key) SELECT %s, * FROM ({keys_sql}) AS keys", [job.pk, *parameters]
-        )
-        added = int(cursor.rowcount)
+    added = _insert_units(job.pk, keys_sql, parameters)
     job.total += added
     job.save(update_fields=["total"])
     wake_pumps()
     announce(job.project_id)
     return added
+
+
+def feed(job_id: int, keys_sql: str, parameters: Sequence[Any]) -> None:
+    """`add_units` for a standing job, which many transactions may feed at once. Its `total` is not kept."""
+    if _insert_units(job_id, keys_sql, parameters):
+        reopen(job_id)
+
+
+def reopen(job_id: int) -> None:
+    """Have the job be active when this transaction commits."""
+    with connection.cursor() as cursor:
+        # This lock holds off `end_if_done`, and waits for neither other feeders nor a pump that stores a batch.
+        cursor.execute("SELECT status FROM jobs_job WHERE id = %s FOR KEY SHARE", [job_id])
+        if cursor.fetchone()[0] not in ACTIVE:
+            Job.objects.filter(pk=job_id).update(status=Status.PENDING, error="", finished_at=None)
+            wake_pumps()
+
+
+def _insert_units(job_id: int, keys_sql: str, parameters: Sequence[Any]) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO jobs_unit (job_id, key) SELECT %s, * FROM ({keys_sql}) AS keys", [job_id, *parameters]
+        )
+        return int(cursor.rowcount)
 
 
 def stop(job: Job, reason: str, *, interrupt: bool = True) -> None:
@@ -47,7 +67,7 @@ def end_if_done(job_id: int) -> None:
         job.units.filter(pump=None).delete()
         if job.units.filter(pump__isnull=False).exists():  # leased while we deleted
             return
-    if job.done < job.total and not job.stop_reason:
+    if not job.stop_reason and (job.done < job.total or (job.standing and job.units_left().exists())):
         return
     planned = job.total
     KINDS[job.kind].finish(job)
@@ -65,7 +85,10 @@ def fail(job: Job, error: str) -> None:
     if Job.objects.filter(pk=job.pk, status__in=ACTIVE).update(
         status=Status.FAILED, error=error, waiting="", finished_at=timezone.now()
     ):
-        Unit.objects.filter(job=job).delete()
+        if job.standing:
+            job.units.filter(pump__isnull=False).update(pump=None)
+        else:
+            job.units.all().delete()
         announce(job.project_id)
 
 

@@ -31,7 +31,8 @@ class Job(models.Model):
     priority = models.SmallIntegerField(default=0, help_text="Higher goes first; equals take turns.")
     concurrency = models.PositiveIntegerField()
     total = models.PositiveIntegerField(default=0)
-    done = models.PositiveIntegerField(default=0)
+    done = models.PositiveBigIntegerField(default=0)
+    standing = models.BooleanField(default=False, help_text="New units reopen it, and a fault loses none.")
     waiting = models.TextField(blank=True, help_text="Why work is held up just now.")
     stop_reason = models.TextField(blank=True, help_text="Once set, no further unit starts.")
     interrupt = models.BooleanField(default=False, help_text="Whether stopping also ends the units in flight.")
@@ -53,6 +54,10 @@ class Job(models.Model):
     @property
     def active(self) -> bool:
         return self.status in ACTIVE
+
+    def units_left(self) -> "models.QuerySet[Unit]":
+        """Free and leased ones have an index each, and one query sees a unit that moves between them."""
+        return self.units.filter(pump=None).union(self.units.filter(pump__isnull=False), all=True)
 
 
 class PumpQuerySet(models.QuerySet["Pump"]):

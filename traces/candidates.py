@@ -27,7 +27,7 @@ class Candidate:
 
 
 def from_traffic(project: Project, level: Level, ids: list[int]) -> list[Candidate]:
-    """Spans or runs, oldest first."""
+    """Oldest first."""
     items = list(light(level).filter(project=project, pk__in=ids).order_by("started_at", "pk"))
     found = targets(level, [item.pk for item in items])
     candidates = []

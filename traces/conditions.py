@@ -55,11 +55,14 @@ FIELDS = {
     "attribute": Field("Attribute", "attributes", (*TEXT, "at_least", "below"), Level.SPAN),
     "conversation": Field("Conversation", "conversation__name", TEXT, Level.RUN),
     "user": Field("User", "user", TEXT, Level.RUN),
+    "eval": Field("Eval result", "", CHOICE, choices=("passed", "failed", "skipped", "errored", "waiting")),
     "duration_ms": Field("Duration (ms)", "duration_ms", ("at_least", "below")),
     "tokens": Field("Tokens", "tokens", NUMBER),
     "cost": Field("Cost ($)", "cost", NUMBER),
     "time": Field("Time", "started_at", ("since", "before")),
 }
+# The fields that take a `key`, and what to say if it is missing.
+KEYED = {"attribute": "Name the attribute, as in deployment.environment.", "eval": "Name the eval."}
 
 
 def has_terms(query: str) -> Q:
@@ -79,12 +82,12 @@ class Condition:
     field: str
     op: str
     value: Any = None
-    key: str = ""  # an attribute's name
+    key: str = ""  # an attribute's or an eval's name
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
         if not isinstance(data, dict) or set(data) - {"field", "op", "value", "key"}:
-            raise ValueError("A condition is an object with field, op, value and, for an attribute, key.")
+            raise ValueError("A condition is an object with field, op, value and, for an attribute or eval, key.")
         data = storable(data)[0]
         name, op = as_text(data.get("field")), as_text(data.get("op", "is"))
         if name not in FIELDS:
@@ -92,9 +95,9 @@ class Condition:
         field = FIELDS[name]
         if op not in field.ops:
             raise ValueError(f"{field.label} takes these comparisons: {', '.join(field.ops)}.")
-        key = data.get("key") if name == "attribute" else ""
-        if name == "attribute" and not (key and isinstance(key, str) and len(key) <= MAX_LENGTH):
-            raise ValueError("Name the attribute, as in deployment.environment.")
+        key = data.get("key") if name in KEYED else ""
+        if name in KEYED and not (key and isinstance(key, str) and len(key) <= MAX_LENGTH):
+            raise ValueError(KEYED[name])
         return cls(name, op, _value(field, op, data.get("value")) if op in LOOKUPS else None, key or "")
 
     def to_json(self) -> dict[str, Any]:

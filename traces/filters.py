@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.models import Project
 from history.storable import storable
 from traces.conditions import Condition, has_terms
+from traces.listeners import with_verdict
 from traces.models import MODELS, Run, Span
 from traces.reading import SPAN_ID
 from traces.spans import Level
@@ -67,7 +68,10 @@ class Filter:
         together: dict[Level, Q] = {}
         for condition in self.conditions:
             home = condition.home or self.level
-            if condition.negated:  # "is not" means that no part is, rather than that some part is not
+            if condition.field == "eval":
+                scored = with_verdict(project, self.level, condition.key, condition.value)
+                found = found.exclude(scored) if condition.negated else found.filter(scored)
+            elif condition.negated:  # "is not" means that no part is, rather than that some part is not
                 found = found.exclude(self._reaching(home, condition.test(home)))
             else:
                 together[home] = together.get(home, Q()) & condition.test(home)

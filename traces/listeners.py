@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from django.db.models import Q
+
+from accounts.models import Project
 from traces.spans import Level
 
 
@@ -36,6 +39,10 @@ class Listener:
     def scores(self, level: Level, ids: list[int]) -> dict[int, list[Score]]:
         return {}
 
+    def with_verdict(self, project: Project | int, level: Level, name: str, verdict: str) -> Q:
+        """A test of traffic at this level: the named eval gave it, a part of it or its whole this verdict."""
+        return Q()
+
 
 LISTENERS: list[Listener] = []
 
@@ -43,3 +50,7 @@ LISTENERS: list[Listener] = []
 def scores_of(level: Level, ids: list[int]) -> dict[int, list[Score]]:
     found = [listener.scores(level, ids) for listener in LISTENERS]
     return {pk: [score for scores in found for score in scores.get(pk, ())] for pk in ids}
+
+
+def with_verdict(project: Project | int, level: Level, name: str, verdict: str) -> Q:
+    return Q(*(listener.with_verdict(project, level, name, verdict) for listener in LISTENERS))

@@ -57,7 +57,7 @@ def restore(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
 def promote(request: MemberRequest, version: EvalVersion) -> HttpResponse:
     """The one way in which a page sets production."""
     set_production(version, actor=request.actor)
-    messages.success(request, f"v{version.number} is in production, and scores from now on.")
+    messages.success(request, f"v{version.number} is in production.")
     return _to_versions(version)
 
 

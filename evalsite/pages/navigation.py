@@ -26,6 +26,7 @@ SECTIONS = {
         Section("Evals", "list-checks", "evals/"),
         Section("Traces", "list-tree", "traces/"),
         Section("Alerts", "bell", "alerts/"),
+        Section("Grading", "clipboard-check", "grading/"),
     ],
     "Project": [
         Section("Providers", "plug", "providers/"),

@@ -56,7 +56,11 @@ class Migration(migrations.Migration):
                 ("priority", models.SmallIntegerField(default=0, help_text="Higher goes first; equals take turns.")),
                 ("concurrency", models.PositiveIntegerField()),
                 ("total", models.PositiveIntegerField(default=0)),
-                ("done", models.PositiveIntegerField(default=0)),
+                ("done", models.PositiveBigIntegerField(default=0)),
+                (
+                    "standing",
+                    models.BooleanField(default=False, help_text="New units reopen it, and a fault loses none."),
+                ),
                 ("waiting", models.TextField(blank=True, help_text="Why work is held up just now.")),
                 ("stop_reason", models.TextField(blank=True, help_text="Once set, no further unit starts.")),
                 (

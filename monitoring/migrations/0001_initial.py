@@ -199,6 +199,7 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(
                         default=1000,
                         help_text="The cap on calls whose price is unknown, which no sum of money can limit.",
+                        validators=[django.core.validators.MinValueValidator(1)],
                     ),
                 ),
                 (

@@ -1,14 +1,28 @@
+from datetime import UTC, date, datetime
+from typing import Self
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Project
+from evals import reach
 from evals.models import Eval, EvalVersion
 from jobs.models import Job
+from traces.filters import Filter
 
 MAX_RUNS = 1_000_000
 MAX_HOURS = 24 * 366
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def consults(version: EvalVersion) -> bool:
+    """Whether it can cost money or somebody's time."""
+    return reach.reaches_judge(version.graph) or reach.reaches_person(version.graph)
 
 
 class Round(models.Model):
@@ -57,7 +71,9 @@ class Watch(models.Model):
         null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1_000_000)]
     )
     daily_unpriced_calls = models.PositiveIntegerField(
-        default=1000, help_text="The cap on calls whose price is unknown, which no sum of money can limit."
+        default=1000,
+        validators=[MinValueValidator(1)],
+        help_text="The cap on calls whose price is unknown, which no sum of money can limit.",
     )
     spent_on = models.DateField(null=True, blank=True, help_text="The day, in UTC, of the next two figures.")
     spent = models.FloatField(default=0)
@@ -75,3 +91,47 @@ class Watch(models.Model):
 
     def __str__(self) -> str:
         return self.eval.name
+
+    @classmethod
+    def of(cls, saved: Eval) -> Self:
+        watch = cls.objects.filter(eval=saved).first() or cls(project_id=saved.project_id)
+        watch.eval = saved
+        return watch
+
+    @property
+    def wanted(self) -> Filter:
+        return Filter.from_json(self.filter | {"level": self.eval.level})
+
+    @property
+    def needs_go_ahead(self) -> bool:
+        """Whether the version in production asks a judge or a person something that nobody has agreed to."""
+        version = self.eval.production
+        if version is None or not consults(version):
+            return False
+        if self.approved is None:
+            return True
+        agreed = self.approved.graph
+        adds_person = reach.reaches_person(version.graph) and not reach.reaches_person(agreed)
+        return adds_person or bool(reach.changed_judges(agreed, version.graph))
+
+    @property
+    def status(self) -> str:
+        return "live" if self.round_id else "awaiting_go_ahead" if self.enabled and self.needs_go_ahead else "off"
+
+    @property
+    def spent_today(self) -> float:
+        return self.spent if self.spent_on == today() else 0
+
+    @property
+    def unpriced_today(self) -> int:
+        return self.unpriced_calls if self.spent_on == today() else 0
+
+    def hold(self, unstored: float = 0, unstored_calls: int = 0) -> str:
+        """Why no judge may be called for live traffic just now, if so."""
+        if not self.enabled:
+            return "Live scoring is switched off."
+        if self.daily_cap is not None and self.spent_today + unstored >= self.daily_cap:
+            return f"The daily cap of ${self.daily_cap:g} is spent. Scoring goes on at midnight UTC."
+        if self.unpriced_today + unstored_calls >= self.daily_unpriced_calls:
+            return f"The {self.daily_unpriced_calls:,} unpriced calls a day are used. Scoring goes on at midnight UTC."
+        return ""

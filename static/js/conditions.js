@@ -9,7 +9,9 @@ function fit(row) {
   value.type = isTime ? "datetime-local" : "text";
   value.setAttribute("list", `choices-${field.value}`);
   value.hidden = ["present", "absent"].includes(op.value);
-  key.hidden = field.value !== "attribute";
+  const named = { attribute: ["Attribute name", "deployment.environment"], eval: ["Eval name", "The eval’s name"] }[field.value];
+  key.hidden = !named;
+  if (named) [key.ariaLabel, key.placeholder] = named;
   row.querySelector("[data-zone]").hidden = !isTime;
 }
 

@@ -42,7 +42,7 @@ def add(request: MemberRequest) -> HttpResponse:
         with refusals_on(form):
             name, as_expected = form.cleaned_data.values()
             messages.success(
-                request, _report(add_to_dataset(name, candidates, output_is_expected=as_expected, actor=request.actor))
+                request, report(add_to_dataset(name, candidates, output_is_expected=as_expected, actor=request.actor))
             )
             return HttpResponseClientRefresh()
     names = Dataset.objects.filter(project=project, archived_at=None).values_list("name", flat=True)
@@ -53,7 +53,7 @@ def add(request: MemberRequest) -> HttpResponse:
     return render(request, "traces/add.html", context)
 
 
-def _report(added: Curated) -> str:
+def report(added: Curated) -> str:
     link = format_html('<a href="{}">{}</a>', added.dataset.get_absolute_url(), added.dataset)
     left = [f" {added.already_there} had been added before."] * bool(added.already_there)
     left += [f" {added.without_input} had no input."] * bool(added.without_input)

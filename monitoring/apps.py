@@ -1,0 +1,18 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class MonitoringConfig(AppConfig):
+    name = "monitoring"
+
+    def ready(self) -> None:
+        from evals.actions import AFTER_PRODUCTION
+        from monitoring.actions.watching import follow_production
+        from monitoring.running.listener import Scoring
+        from traces.listeners import LISTENERS
+
+        LISTENERS.append(Scoring())
+        AFTER_PRODUCTION.append(follow_production)
+        import_module("monitoring.running.work")  # registers its kind of job
+        import_module("monitoring.running.retrying")  # and this its chores

@@ -1,0 +1,72 @@
+"""What traces tells us. Targets are queued in the transaction that stores them, so none can be lost in between."""
+
+from collections import defaultdict
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.urls import reverse
+
+from accounts.models import Project
+from evals.models import Eval
+from monitoring.models import OWED, Result, Watch
+from monitoring.running.rounds import enqueue
+from monitoring.running.storing import hold_off_storing
+from monitoring.traffic import watched
+from traces.listeners import Listener, Score
+from traces.models import MODELS
+from traces.spans import Level
+
+# From one level to the id of what it belongs to.
+UPWARD: dict[tuple[str, str], str] = {
+    **{(level, level): "pk" for level in Level},
+    (Level.SPAN, Level.RUN): "run",
+    (Level.SPAN, Level.CONVERSATION): "run__conversation",
+    (Level.RUN, Level.CONVERSATION): "conversation",
+}
+
+
+class Scoring(Listener):
+    def arrived(self, project_id: int, span_ids: list[int]) -> None:
+        for watch in _live(project_id).filter(eval__level=Level.SPAN):
+            if not watch.wanted.waits_for_run:
+                _offer(watch, span_ids)
+
+    def went_quiet(self, project_id: int, level: Level, ids: list[int]) -> None:
+        for watch in _live(project_id):
+            if watch.eval.level == level:
+                _offer(watch, ids)
+            elif level == Level.RUN and watch.round and watch.wanted.waits_for_run:
+                enqueue(watch.round, watched(watch).filter(run__in=ids))
+
+    def deleting(self, level: Level, ids: list[int]) -> None:
+        hold_off_storing()
+        Result.objects.filter(level=level, target_id__in=ids).only("pk").delete()
+
+    def scores(self, level: Level, ids: list[int]) -> dict[int, list[Score]]:
+        results = Result.objects.filter(level=level, target_id__in=ids).exclude(verdict__in=OWED)
+        columns = "eval__name", "version__number", "verdict", "score", "reason", "rescored"
+        rows = results.order_by(*columns[:2]).values_list("pk", "target_id", "project__slug", *columns)
+        scores = defaultdict(list)
+        for pk, target_id, slug, *facts in rows:
+            scores[target_id].append(Score._make([*facts, reverse("monitoring:result", args=[slug, pk])]))
+        return scores
+
+    def with_verdict(self, project: Project | int, level: Level, name: str, verdict: str) -> Q:
+        saved = Eval.objects.filter(project=project, name=name).first()
+        if saved is None:
+            return Q(pk=0)
+        results = Result.objects.filter(eval=saved, verdict=verdict)
+        if path := UPWARD.get((level, saved.level)):
+            return Q(Exists(results.filter(target_id=OuterRef(path))))
+        parts = MODELS[saved.level].objects.filter(pk__in=results.values("target_id"))
+        return Q(Exists(parts.filter(**{UPWARD[saved.level, level]: OuterRef("pk")})))
+
+
+def _live(project_id: int) -> QuerySet[Watch]:
+    """In one order, as their jobs get locked."""
+    return Watch.objects.filter(project=project_id).exclude(round=None).select_related("eval", "round").order_by("pk")
+
+
+def _offer(watch: Watch, ids: list[int]) -> None:
+    assert watch.round
+    choosy = watch.wanted.narrows or watch.sampling < 1
+    enqueue(watch.round, watched(watch).filter(pk__in=ids) if choosy else ids)

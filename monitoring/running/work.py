@@ -1,0 +1,158 @@
+"""The job that scores targets, for live traffic and for history alike."""
+
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db.models import F
+from django.utils import timezone
+
+from evals import results as evals
+from evals.reach import providers_of
+from evals.results import Known, Verdict
+from evals.steps import Review
+from evals.subjects import subject_of
+from history.storable import storable
+from jobs.context import Context
+from jobs.kinds import Key, Work
+from jobs.models import Job
+from monitoring.answers import known_answers
+from monitoring.models import OWED, Question, Result, Round, State, consults
+from monitoring.running.allowance import Allowance, HeldError
+from monitoring.running.rounds import KIND
+from monitoring.running.storing import write
+from providers.caller import Caller
+from providers.chat import CallError, Chat, Reply
+from providers.models import Provider
+from traces.spans import Level
+from traces.targets import Target, targets
+
+CANCELLED = "It was cancelled."
+RETRY = timedelta(seconds=10)
+
+
+@dataclass(slots=True)
+class Task:
+    target: Target | None  # None if there is nothing to do
+    known: Known = field(default_factory=dict)
+    earlier: Result | None = None  # this version's unfinished result
+    result: evals.Result | None = None
+    held: str = ""  # why a judge was not called
+    costs: list[float | None] = field(default_factory=list)  # of the calls that count against the daily cap
+
+
+class Score(Work[Task, Task], kind=KIND):
+    def __init__(self, job: Job, context: Context) -> None:
+        self.round = Round.objects.select_related("version__eval").get(job=job)
+        self.version, self.context = self.round.version, context
+        self.program = self.version.program()
+        self.places = {node.id: place for place, node in enumerate(self.version.nodes)}
+        self.consults = consults(self.version)
+        self.allowance = Allowance(self.version.eval)
+        self.may_call = self.round.confirmed or not self.round.rescoring
+        self.caller_expires = 0.0
+
+    def load(self, keys: list[Key]) -> list[Task]:
+        ids = [key[0] for key in keys]
+        unfinished, finished = self._earlier(ids)
+        found = targets(Level(self.version.eval.level), set(ids) - finished)
+        known = known_answers(self.version.eval_id, found) if self.consults else {}
+        if self.consults:
+            self.allowance.refresh()
+            self._renew_caller()
+        return [Task(found.get(pk), known.get(pk, {}), unfinished.get(pk)) for pk in ids]
+
+    async def perform(self, task: Task) -> Task:
+        if task.target:
+            ask = partial(self._ask, task) if self.may_call else None
+            task.result = await self.program.run(subject_of(task.target), ask, task.known)
+        return task
+
+    def give_up(self, task: Task, reason: str) -> Task:
+        if task.target and reason != CANCELLED:
+            task.result = evals.Result(Verdict.ERRORED, reason=reason)
+        return task
+
+    def store(self, tasks: list[Task]) -> None:
+        self.allowance.store([cost for task in tasks for cost in task.costs])
+        results = [task.result for task in tasks if task.result]
+        scored = [task for task in tasks if task.result and task.result.verdict != Verdict.UNDECIDED]
+        ids = write(self.round, [self._row(task) for task in scored if not task.earlier], replacing=False)
+        ids |= write(self.round, [self._row(task) for task in scored if task.earlier], replacing=True)
+        Question.objects.bulk_create(
+            self._question(task.result, ids.pop(task.target.id))
+            for task in scored
+            if task.target and task.target.id in ids and task.result and task.result.verdict == Verdict.WAITING
+        )
+        this_round = Round.objects.filter(pk=self.round.pk)
+        if unasked := len(results) - len(scored):
+            this_round.update(unasked=F("unasked") + unasked)
+        if any(result.outage for result in results):
+            this_round.update(retry_at=timezone.now() + RETRY)
+
+    @classmethod
+    def finish(cls, job: Job) -> None:
+        if job.stop_reason:
+            Result.objects.filter(round__job=job, verdict__in=OWED).delete()
+
+    def _earlier(self, ids: list[int]) -> tuple[dict[int, Result], set[int]]:
+        """The results to go on with, and the targets to leave alone. Live traffic is scored once, by one version."""
+        resumable = (State.QUEUED, State.ERRORED) if self.round.rescoring else (State.QUEUED,)
+        results = Result.objects.filter(eval=self.version.eval_id, target_id__in=ids)
+        unfinished, finished = [], set()
+        for pk, target_id, version_id, verdict, rescored in results.values_list(
+            "pk", "target_id", "version", "verdict", "rescored"
+        ):
+            own = version_id == self.version.pk
+            if own and verdict in resumable:
+                unfinished.append(pk)
+            elif own or not (rescored or self.round.rescoring):
+                finished.add(target_id)
+        by_target = {result.target_id: result for result in Result.objects.filter(pk__in=unfinished)}
+        return by_target, finished - by_target.keys()
+
+    def _renew_caller(self) -> None:
+        """A caller that has given up on a provider stays so, and this job can outlast any outage or change of key."""
+        if time.monotonic() >= self.caller_expires:
+            self.caller_expires = time.monotonic() + RETRY.total_seconds()
+            self.caller = Caller(self.context, Provider.objects.filter(pk__in=providers_of(self.version.graph)))
+
+    async def _ask(self, task: Task, provider_id: str, chat: Chat) -> Reply:
+        if self.round.rescoring or (task.earlier and task.earlier.rescored):  # that had a go-ahead of its own
+            return await self.caller.chat(provider_id, chat)
+        try:
+            reply = await self.allowance.spend(lambda: self.caller.chat(provider_id, chat))
+        except HeldError as held:
+            task.held = str(held)
+            raise CallError(task.held, outage=True) from None
+        task.costs.append(reply.cost)
+        return reply
+
+    def _row(self, task: Task) -> dict[str, Any]:
+        result = task.result
+        assert result
+        assert task.target
+        # A result that was interrupted keeps the time and cost of the steps that it had already taken.
+        taken = {visit["step"]: visit for visit in task.earlier.path if "answer" in visit} if task.earlier else {}
+        path = [taken[visit.step] if visit.reused and visit.step in taken else visit.dump() for visit in result.path]
+        costs = [visit.get("cost", 0.0) for visit in path]
+        return {
+            "target_id": task.target.id,
+            "verdict": State.DELAYED if result.outage else result.verdict,
+            "score": result.score,
+            "cost": None if None in costs else sum(costs),
+            "route": [self.places[visit.step] for visit in result.path],
+            "reason": storable(task.held or result.reason)[0],
+            "path": storable(path)[0],
+        }
+
+    def _question(self, result: evals.Result, result_id: int) -> Question:
+        visit = result.path[-1]
+        step = self.version.nodes[self.places[visit.step]].step
+        assert isinstance(step, Review)
+        project_id = self.version.eval.project_id
+        return Question(
+            project_id=project_id, result_id=result_id, key=visit.key, text=step.question, options=list(result.options)
+        )

@@ -1,0 +1,54 @@
+"""What results and live settings add to an eval's editor."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from accounts.roles import Role
+from evals.views.authoring import authoring_page
+from evals.views.reading import find_eval
+from evalsite.pages.access import MemberRequest, member
+from monitoring.impact import DAYS, impact_of
+from monitoring.listing import entries
+from monitoring.mistakes import mistakes_of
+from monitoring.models import Watch
+from monitoring.traffic import watched
+
+LINKS = 10
+
+
+@member(Role.EDITOR)
+@require_POST
+def impact(request: MemberRequest, pk: UUID) -> HttpResponse:
+    """In the Save dialog."""
+    saved = find_eval(request, pk)
+    try:
+        found = impact_of(saved, forms.JSONField().clean(request.POST.get("graph")))
+    except ValidationError:
+        return HttpResponse()  # the editor itself says what is wrong
+    after = {result.pk: verdict for result, verdict in found.changes}
+    shown = entries(saved, [result for result, _ in found.changes[:LINKS]])
+    context: dict[str, Any] = {"impact": found, "days": DAYS, "more": len(found.changes) - len(shown)}
+    context["changes"] = [(entry, after[entry.result.pk]) for entry in shown]
+    return render(request, "monitoring/impact.html", context)
+
+
+@member(Role.VIEWER)
+def would_skip(request: MemberRequest, pk: UUID) -> HttpResponse:
+    """In the Test panel."""
+    watch, target = Watch.of(find_eval(request, pk)), request.GET.get("target", "")[:18]
+    if not target.isdecimal() or watched(watch).filter(pk=target).exists():
+        return HttpResponse()
+    unsampled = watch.wanted.queryset(watch.project_id).filter(pk=target).exists()
+    return render(request, "monitoring/would_skip.html", {"watch": watch, "unsampled": unsampled})
+
+
+@member(Role.EDITOR)
+def mend(request: MemberRequest, pk: UUID) -> HttpResponse:
+    saved = find_eval(request, pk)
+    return authoring_page(request, saved, mistakes_of(saved))

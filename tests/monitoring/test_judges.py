@@ -1,0 +1,103 @@
+from datetime import date
+
+import pytest
+
+from jobs.models import Unit
+from monitoring.models import Result, Watch
+from providers import patience
+from providers.models import Price
+from tests.evals.support import ending, step
+from tests.monitoring.support import YES, answers, approve, at_rest, judge, publish, retried, verdicts
+from tests.support.provider import failure
+from tests.support.team import last_audit
+
+
+@pytest.fixture(autouse=True)
+def polite(mock, provider):
+    mock.answer = lambda request: YES
+
+
+@pytest.fixture
+def a_dollar_a_call(provider):
+    Price.objects.create(provider=provider, model="m", input=25_000, output=0)
+
+
+def status(editor):
+    return editor.api.get("/api/v1/evals/tone/live").json()["status"]
+
+
+def test_no_judge_is_called_before_the_go_ahead(editor, mock, pump):
+    publish(editor, check=judge())
+    editor.api.patch("/api/v1/evals/tone/live", {"enabled": True}, format="json")
+    answers(editor, "Hello")
+    assert (verdicts(), mock.requests, status(editor)) == ([], [], "awaiting_go_ahead")
+    editor.api.post("/api/v1/evals/tone/go-ahead", {"version": 1, "daily_cap": 5}, format="json")
+    answers(editor, "Hello", first=2)
+    assert verdicts() == ["passed"]
+    assert last_audit("eval.go_ahead_given").details == {"version": 1, "daily_cap": 5}
+
+
+@pytest.mark.parametrize(
+    ("body", "field"), [({"version": 1}, "daily_cap"), ({"version": 2, "daily_cap": 1}, "version")]
+)
+def test_a_go_ahead_names_the_version_and_a_cap(editor, body, field):
+    publish(editor, check=judge())
+    reply = editor.api.post("/api/v1/evals/tone/go-ahead", body, format="json")
+    assert (reply.status_code, field in reply.text, status(editor)) == (400, True, "awaiting_go_ahead")
+
+
+def test_the_go_ahead_shows_a_days_volume(editor, a_dollar_a_call):
+    answers(editor, "Hello", "Hi", "Hey")
+    publish(editor, check=judge())
+    estimate = editor.api.get("/api/v1/evals/tone/go-ahead").json()["estimate"]
+    assert (estimate["targets"], estimate["judge_calls"], estimate["spend"] > 0) == (3, 3, True)
+
+
+def test_a_changed_judge_or_an_added_person_needs_it_again(editor):
+    approve(editor, publish(editor, check=judge(answer="score")))
+    publish(editor, check=judge(answer="score", threshold=0.9))
+    assert status(editor) == "live"
+    person = [step("ask", "human", {"pass": "pass", "fail": "fail"}), ending("pass"), ending("fail")]
+    for changed in ({"check": judge("Is it kind?")}, {"graph": {"steps": person}}):
+        publish(editor, **changed)
+        answers(editor, "Hello")
+        assert (status(editor), Unit.objects.count()) == ("awaiting_go_ahead", 0)
+
+
+def test_an_outage_delays_results_and_loses_none(editor, mock, pump, monkeypatch):
+    monkeypatch.setattr(patience, "BACKOFF", (0.01,))
+    saved = approve(editor, publish(editor, check=judge())).eval
+    mock.answer = lambda request: failure(503)
+    answers(editor, "Hello", "Hi")
+    assert verdicts() == ["delayed", "delayed"]
+    backlog = editor.api.get("/api/v1/evals/tone/live").json()["backlog"]
+    assert (backlog["delayed"], "local" in backlog["note"]) == (2, True)
+    mock.answer = lambda request: YES
+    assert retried(saved) == ["passed", "passed"]
+
+
+def test_an_unreadable_reply_is_an_error_and_not_tried_again(editor, mock, pump):
+    saved = approve(editor, publish(editor, check=judge())).eval
+    mock.answer = lambda request: "Who can say?\x00"
+    answers(editor, "Hello")
+    assert verdicts() == retried(saved) == ["errored"]
+    assert len(mock.requests) == 1
+
+
+def test_the_daily_cap_delays_results_until_the_next_day(editor, mock, pump, a_dollar_a_call):
+    saved = approve(editor, publish(editor, check=judge()), cap=1).eval
+    answers(editor, "Hello")
+    at_rest()
+    answers(editor, "Hi", first=2)
+    assert verdicts() == retried(saved) == ["passed", "delayed"]
+    assert (len(mock.requests), Watch.of(saved).spent_today, Result.objects.earliest("at").cost) == (1, 1, 1)
+    Watch.objects.update(spent_on=date(2020, 1, 1))
+    assert retried(saved) == ["passed", "passed"]
+
+
+def test_calls_at_an_unknown_price_are_capped_by_number(editor, mock, pump):
+    approve(editor, publish(editor, check=judge()), daily_unpriced_calls=5)
+    answers(editor, *map(str, range(200)))
+    found = verdicts()
+    assert (len(found), found.count("passed"), len(mock.requests)) == (200, 5, 5)
+    assert Result.objects.filter(verdict="passed").first().cost is None

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from monitoring.actions.grading import correct
+from monitoring.actions.watching import change_watch
+from monitoring.models import Result, Round, Watch
+from tests.monitoring.support import answers, at_rest, judge, publish
+
+CONTAINS_NO = {"steps": [{"kind": "contains", "options": {"value": "no"}}]}
+SETTINGS = {"sampling": "12.5", "amount": "2", "unit": "days", "field": "kind", "key": "", "op": "is", "value": "llm"}
+
+
+@pytest.fixture
+def home(editor, pump):
+    saved = publish(editor)
+    answers(editor, "yes", "<b>no</b>")
+    at_rest()
+    return saved.get_absolute_url()
+
+
+def words(reply):
+    return " ".join(reply.text.split())
+
+
+def test_members_see_the_pages_and_outsiders_do_not(viewer, outsider, home):
+    for address in (
+        f"{home}results/",
+        f"{home}live/",
+        f"{home}live/preview/",
+        Result.objects.last().get_absolute_url(),
+    ):
+        page = viewer.client.get(address)
+        assert (page.status_code, outsider.client.get(address).status_code) == (200, 404)
+        assert not [one for one in ("<b>no", "Mark as wrong", "Save settings") if one in page.text]
+
+
+def test_settings_are_saved_by_editors(editor, grader, home):
+    assert [who.client.post(f"{home}live/", SETTINGS).status_code for who in (grader, editor)] == [403, 302]
+    watch = Watch.objects.get()
+    assert (watch.sampling, watch.rescore_hours, str(watch.wanted.conditions[0])) == (0.125, 48, "Span kind is llm")
+
+
+def test_a_refused_form_keeps_what_was_typed(editor, home):
+    page = editor.client.post(f"{home}live/", SETTINGS | {"value": "poem"}).text
+    assert all(part in page for part in ('value="poem"', 'value="12.5"', "Span kind is one of"))
+
+
+def test_the_save_dialog_says_what_would_change(editor, home):
+    said = words(editor.client.post(f"{home}impact/", {"graph": json.dumps(CONTAINS_NO)}))
+    assert "Of 2 verdicts in the last 30 days, <b>2 would change</b> (1 pass to fail, 1 fail to pass)" in said
+    assert Result.objects.first().get_absolute_url() in said
+
+
+def test_the_test_panel_says_when_the_filter_would_skip(editor, home):
+    change_watch(Watch.objects.get().eval, filter={"search": "yes"}, actor=editor.actor)
+    pages = [
+        editor.client.get(f"{home}would-skip/", {"target": one.target_id}) for one in Result.objects.order_by("at")
+    ]
+    assert ["filter would skip this trace in production" in page.text for page in pages] == [False, True]
+
+
+def test_a_go_ahead_holds_only_for_the_window_that_was_shown(editor, provider, home):
+    publish(editor, check=judge())
+    editor.client.post(f"{home}rescore/", {"amount": 1, "unit": "runs"})
+    shown = Round.objects.get(rescoring=True)
+    editor.client.post(f"{home}rescore/", {"amount": 2, "unit": "runs", "confirm": shown.pk})
+    assert list(Round.objects.filter(rescoring=True).values_list("job", "last_runs")) == [(None, 2)]
+
+
+def test_results_marked_wrong_are_shown_to_the_authoring_model(editor, provider, mock, home):
+    correct(Result.objects.get(verdict="failed"), "passed", "Bold is fine", actor=editor.actor)
+    mock.answer = lambda request: json.dumps(CONTAINS_NO)
+    assert "1 case" in editor.client.get(f"{home}mend/").text
+    draft = editor.api.post("/api/v1/evals/tone/mend", {"provider": "local", "model": "m"}).json()
+    assert (draft["author"], draft["version"], draft["production"]) == ("authoring", 2, 1)
+    assert "Bold is fine" in json.dumps(mock.requests[0])

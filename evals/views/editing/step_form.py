@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 
 from evals.checks import GROUPS, Check
 from evals.checks.judge import Judge
+from evals.checks.python import Python
 from evals.graph import MAX_ROUTES, DrawnStep, Node
 from evals.mapping import FIELD, PARTS
 from evals.options import refusals
@@ -74,7 +75,8 @@ class OptionsForm(StepFields):
 
     @property
     def main_fields(self) -> list[forms.BoundField]:
-        return [*super().main_fields, *self.shown(["threshold"])]
+        rare = ["choices"] if self.check.kind == Python.kind else []
+        return [field for field in super().main_fields if field.name not in rare] + self.shown(["threshold"])
 
     @property
     def further_fields(self) -> list[forms.BoundField]:
@@ -82,7 +84,7 @@ class OptionsForm(StepFields):
 
     @property
     def further_matters(self) -> bool:
-        return super().further_matters or any(self.typed(source_field(name)) for name in self.check.inputs)
+        return super().further_matters or any(self.typed(field.name) for field in self.further_fields)
 
     def _add_conditions(self) -> list[list[str]]:
         """There is always an empty row to fill in."""

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from accounts.models import Project
 from datasets.models import Dataset
 from evals.checks.base import clip
-from evals.checks.figures import Reported
+from evals.checks.figures import Cost, Latency, Reported
 from evals.graph import Node
 from evals.mapping import FIELD
 from evals.reach import sources_of
@@ -26,6 +26,7 @@ from traces.targets import targets
 
 SHOWN = 6
 FIGURES = {"latency_ms": "Latency in milliseconds", "cost": "Cost in US dollars"}
+CHECKED = {Latency.kind: "latency_ms", Cost.kind: "cost"}
 TEXTS = {"output": "Answer", "expected": "Expected", "input": "Input"}
 
 
@@ -93,7 +94,7 @@ class TrialForm(Part):
         sources = sources_of(nodes, {})
         self._columns = [source.removeprefix(FIELD) for source in sources if source.startswith(FIELD)]
         self._scores = [node.step.score for node in nodes if isinstance(node.step, Reported)]
-        read = {name for node in nodes for name in [*node.step.facts, node.step.kind.replace("latency", "latency_ms")]}
+        read = {name for node in nodes for name in node.step.facts} | {CHECKED.get(node.step.kind) for node in nodes}
         for name, label in TEXTS.items():
             if name in sources:
                 self.add(name, TextField, label, widget=forms.Textarea)
@@ -101,8 +102,9 @@ class TrialForm(Part):
             self.add(source_field(name), TextField, name, widget=forms.Textarea)
         for name in self._scores:
             self.add(f"score{source_field(name)}", forms.FloatField, f"Score “{name}”")
-        for name in read & set(FIGURES):
-            self.add(name, forms.FloatField, FIGURES[name])
+        for name, label in FIGURES.items():
+            if name in read:
+                self.add(name, forms.FloatField, label)
 
 
 def remember(result: Result, of: str) -> str:

@@ -8,6 +8,7 @@ from experiments.models import Judging
 from prompts.actions import move_label, publish, save_draft
 from providers.actions import create_provider, set_price
 from tests.access.table import ANY_ID
+from tests.alerts.steps import add_channel, add_rule
 from tests.datasets.factories import make_dataset
 from tests.experiments.factories import accepted, cells_of, run, sums
 from tests.support.pumps import ended
@@ -42,6 +43,8 @@ def furnish(admin, mock, word):
     return {
         "project": project.slug,
         "unknown": ANY_ID,
+        "unknown_number": 0,
+        "channel": add_channel(admin, mock.url, name=word)["id"],
         "person": Member(project, Role.VIEWER, word).user.pk,
         "invitation": invite(f"{word}@example.org", Role.VIEWER, actor=actor)[0].pk,
         "provider": provider.pk,
@@ -50,6 +53,7 @@ def furnish(admin, mock, word):
         "row": cell["row"],
         "prompt": versions[0].prompt_id,
         "eval": post("evals", name=word, level="span", check={"check": "json_valid"})["id"],
+        "rule": add_rule(admin, name=word, eval=word, channels=[word])["id"],
         "experiment": experiment["id"],
         "cell": cell["id"],
         "baseline": baseline,

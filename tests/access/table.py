@@ -32,7 +32,7 @@ class Line(NamedTuple):
 
     @property
     def names_an_object(self):
-        return bool(set(re.findall(r"{(\w+)}|zebra", self.address)) - {"unknown"})
+        return bool(re.search(r"{(?!unknown)|zebra", self.address))
 
     def url(self, samples):
         return self.address.removeprefix("ws:").replace("~", "/p/{project}").format_map(samples)

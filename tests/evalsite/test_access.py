@@ -87,7 +87,7 @@ def faults(line, caller):
             problem = "wrote"
         elif stranger and outcome.status < 400 and OURS in outcome.text:
             problem = "leaked"
-        elif allowed and refused and not ("{unknown}" in line.address and outcome.status == 404):
+        elif allowed and refused and not ("{unknown" in line.address and outcome.status == 404):
             problem = "was refused"
         elif not (allowed or refused or (harmless and outcome.status != 101)):
             problem = "was let in"

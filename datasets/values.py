@@ -41,11 +41,20 @@ def turn_for(label: Any) -> dict[str, Any]:
     return {"role": "assistant", "content": as_text(label)}
 
 
+def called(call: Any) -> tuple[str, str]:
+    """A tool call's name and arguments. Files and providers do not all keep to the usual shape."""
+    with suppress(KeyError, TypeError):
+        return as_text(call["function"]["name"]), as_text(call["function"]["arguments"])
+    return "", as_text(call)
+
+
 def glimpse(value: Any) -> str:
     """The start of a value, for a table. Of a conversation it is the last turn, which is the question."""
     if is_chat(value):
-        value = value[-1].get("content") or value[-1]
-    elif isinstance(value, dict) and isinstance(calls := value.get("tool_calls"), list):
+        value = answer_in(value[-1]) or ""
+    if isinstance(value, dict) and isinstance(calls := value.get("tool_calls"), list):
+        value = " ".join("{}({})".format(*called(call)) for call in calls)
+    elif isinstance(value, dict) and list(value) == ["content"] and isinstance(parts := value["content"], list):
         with suppress(KeyError, TypeError):
-            value = " ".join(f"{call['function']['name']}({as_text(call['function']['arguments'])})" for call in calls)
+            value = " ".join(part["text"] if "text" in part else f"[{part['type']}]" for part in parts)
     return as_text(value)[:GLIMPSE_CHARACTERS]

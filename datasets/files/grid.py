@@ -28,7 +28,8 @@ def read_grid(rows: Iterator[list[str]], layout: Layout, sheet: Sheet) -> None:
             sheet.notes.append(f"Row {sheet.header_row} was taken as the header, and what is above it was left out.")
     body = chain(top, filled)
     header = _take_header(body, sheet.header_row) if sheet.header_row else [""] * max(len(cells) for _, cells in top)
-    header = [name.strip() for name in layout.columns or header]
+    # A name has to fit a form's field and a prompt's {{variable}}, so a header that wraps becomes one line.
+    header = [" ".join(name.splitlines()).strip() for name in layout.columns or header]
     sheet.check_size(len(header))
     sheet.columns = _distinct(header, sheet)
     _read_body(body, sheet)

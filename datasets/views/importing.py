@@ -8,10 +8,12 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
+from accounts.models import name_or_id
 from accounts.roles import Role
 from datasets.actions.importing import preview
 from datasets.actions.uploads import content_of, stage, start_import
@@ -44,13 +46,17 @@ class OptionsForm(forms.Form):
     header_row = forms.IntegerField(required=False, min_value=0)
     columns = forms.CharField(required=False)
 
-    def options(self) -> Options:
+    def options(self, existing: Dataset | None) -> Options:
         asked: Any = self.data
         given = {name: value for name, value in self.cleaned_data.items() if value not in ("", None) and name != "name"}
         given["columns"] = names_in(given.get("columns", ""))
-        if "expected" in asked:
-            given |= {"expected": asked["expected"], "key": asked.get("key", ""), "metadata": asked.getlist("metadata")}
-        return Options(**given)
+        roles = {name: asked[name] for name in ("expected", "key") if name in asked}
+        if "metadata" in asked:
+            roles["metadata"] = list(filter(None, asked.getlist("metadata")))
+        if existing and not asked.get("seen", "").startswith(str(existing.pk)):
+            # They were chosen before this dataset was named, so one that was left blank is the dataset's own.
+            roles = {name: value for name, value in roles.items() if value}
+        return Options(**given, **roles)
 
 
 @member(Role.EDITOR)
@@ -70,29 +76,39 @@ def choose_file(request: MemberRequest) -> HttpResponse:
 @member(Role.EDITOR)
 def upload_page(request: MemberRequest, pk: UUID) -> HttpResponse:
     upload = get_object_or_404(Upload, project=request.actor.project, pk=pk)
-    was_waiting = upload.status == Upload.Status.IMPORTING
-    form = OptionsForm(request.POST or request.GET)
-    valid = form.is_valid()
-    name = form.cleaned_data.get("name") or upload.name
-    if request.method == "POST" and valid:
-        start_import(upload, name, form.options(), actor=request.actor)
     if upload.status == Upload.Status.IMPORTING:
         return render(request, "datasets/importing.html", {"upload": upload})
-    if request.htmx.target == "progress" and not was_waiting:
+    if request.htmx.target == "progress":
         return HttpResponseClientRefresh()
     if upload.dataset:
         messages.success(request, upload.outcome)
         return redirect(upload.dataset)
-    options = form.options() if form.data or not upload.options else Options(**upload.options)
+    form = OptionsForm(request.POST or request.GET)
+    valid = form.is_valid()
+    name = form.cleaned_data.get("name") or upload.name
+    existing = request.actor.project.dataset_set.filter(name_or_id(name)).first()
+    options = form.options(existing) if form.data or not upload.options else Options(**upload.options)
+    seen = _state_of(existing)
+    if request.method == "POST" and valid:
+        if request.POST.get("seen", "") == seen:
+            start_import(upload, name, options, actor=request.actor)
+            return redirect(upload)
+        messages.warning(request, f"Nothing was imported yet: “{name}” is not as the preview showed it. Check again.")
     problems = [f"{field.label}: {' '.join(map(str, field.errors))}" for field in form if field.errors]
     context = {"upload": upload, "name": name, "problems": problems, "separators": SEPARATORS, "encodings": ENCODINGS}
-    return render(request, "datasets/preview.html", context | _understood(request, upload, name, options, problems))
+    context |= {"seen": seen, "columns": form.data.get("columns") or ", ".join(options.columns)}
+    context |= _understood(request, upload, name, existing, options, problems)
+    return render(request, "datasets/preview.html", context)
+
+
+def _state_of(dataset: Dataset | None) -> str:
+    """Differs once a row has been added, edited or deleted: each revision of a row has a higher id."""
+    return f"{dataset.pk} {dataset.row_count} {dataset.rows.aggregate(last=Max('pk'))['last']}" if dataset else ""
 
 
 def _understood(
-    request: MemberRequest, upload: Upload, name: str, options: Options, problems: list[str]
+    request: MemberRequest, upload: Upload, name: str, existing: Dataset | None, options: Options, problems: list[str]
 ) -> dict[str, Any]:
-    existing = request.actor.project.dataset_set.filter(name=name).first()
     sheet, plan, chat = Sheet(), None, False
     try:
         read(content_of(upload), upload.filename, options, sheet)
@@ -118,9 +134,10 @@ def _understood(
 
 def _fitted(options: Options, sheet: Sheet, guess: bool) -> Options:
     """Another separator or sheet gives other columns, and the choices among the old ones then lapse."""
-    expected, key = (name if name in ("", *sheet.columns) else None for name in (options.expected, options.key))
+    there = {"", *map(str.casefold, sheet.columns)}  # the preview spells a column as the dataset does
+    expected, key = (name if (name or "").casefold() in there else None for name in (options.expected, options.key))
     if expected is None and guess and len(sheet.columns) > 1:
         named = {column.lower().replace(" ", "_"): column for column in sheet.columns}
         expected = next((named[likely] for likely in LIKELY_LABELS if likely in named), None)
-    metadata = options.metadata and [name for name in options.metadata if name in sheet.columns]
+    metadata = options.metadata and [name for name in options.metadata if name.casefold() in there]
     return replace(options, expected=expected, key=key, metadata=metadata)

@@ -4,8 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from datasets.values import called
 from evals.checks.judge import fenced, last_verdict
 from providers.chat import Chat
 
@@ -25,6 +26,12 @@ def normalised(answer: str) -> str:
         with suppress(ValueError, RecursionError):
             return json.dumps(json.loads(text), sort_keys=True)
     return text
+
+
+def spoken(output: str, tool_calls: list[dict[str, Any]] | None) -> str:
+    """An answer with its tool calls, less the ids and the layout of arguments that each model makes up for itself."""
+    calls = [f"{name}({normalised(arguments)})" for name, arguments in map(called, tool_calls or ())]
+    return "\n".join([output, *calls])
 
 
 def winner(answers: Mapping[int, Sequence[Group]], columns: int, quorum: str) -> tuple[Group, list[int]] | None:

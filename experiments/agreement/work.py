@@ -12,7 +12,7 @@ from datasets.actions.labels import Label, set_labels
 from datasets.models import Row
 from experiments.agreement import voting
 from experiments.grading import CellStatus
-from experiments.labels import derived_from
+from experiments.labels import derived_from, label_of
 from experiments.models import Consensus, Revision
 from experiments.requests import given_to
 from experiments.resolving import agreement_judge
@@ -62,10 +62,9 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         positions = [position for position, _ in keys]
         answers: dict[int, list[Answer]] = defaultdict(list)
         cells = self.revision.cells().filter(position__in=positions).exclude(status=CellStatus.ERRORED)
-        for position, pk, column, text in cells.order_by("repetition").values_list(
-            "position", "pk", "column", "output"
-        ):
-            if normalised := voting.normalised(text):
+        found = cells.order_by("repetition").values_list("position", "pk", "column", "output", "tool_calls")
+        for position, pk, column, output, calls in found:
+            if normalised := voting.normalised(text := voting.spoken(output, calls)):
                 answers[position].append(Answer(pk, self.places[column], text, normalised))
         earlier = self.experiment.consensuses.filter(position__in=positions).exclude(outcome=Outcome.ERRORED)
         ballots = dict(earlier.values_list("position", "ballot"))
@@ -145,13 +144,13 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
 def _label(revision: Revision) -> str | None:
     """Write the new winners to the live dataset, or say why they could not be."""
     experiment = revision.experiment
-    winners: list[Any] = list(
-        experiment.consensuses.filter(outcome=Outcome.WON).values_list("pk", "cell__scenario", "cell__output")
-    )
+    dataset, won = experiment.snapshot.dataset, experiment.consensuses.filter(outcome=Outcome.WON)
+    winners: list[Any] = list(won.values_list("pk", "cell__scenario", "cell__output", "cell__tool_calls"))
+    labels = {scenario: Label(label_of(output.strip(), calls), True) for _, scenario, output, calls in winners}
     try:
         outcomes = set_labels(
-            experiment.snapshot.dataset,
-            {scenario: Label(output.strip(), confirmed=True) for _, scenario, output in winners},
+            dataset,
+            labels,
             derived_from(experiment, revision.author_name),
             f"run {experiment.number} agreement",
             overwrite=experiment.agreement["overwrite"],
@@ -160,7 +159,12 @@ def _label(revision: Revision) -> str | None:
         )
     except ValidationError as error:
         return " ".join(error.messages)
+    # A rerun votes again on rows that this run has labelled. Those got their Expected from it all the same.
+    kept = dataset.rows.filter(scenario__any=[scenario for scenario, one in outcomes.items() if one == "kept"])
+    for scenario, origin in kept.values_list("scenario", "origin"):
+        if origin.get("run") == str(experiment.pk):
+            outcomes[scenario] = "confirmed"
     for outcome in set(outcomes.values()):
-        ids = [pk for pk, scenario, _ in winners if outcomes[scenario] == outcome]
+        ids = [pk for pk, scenario, *_ in winners if outcomes[scenario] == outcome]
         Consensus.objects.filter(pk__any=ids).update(outcome=outcome)
     return None

@@ -6,7 +6,8 @@ from datasets.actions.rows import Change, edit_row
 from experiments.agreement.voting import normalised, read_groups, winner
 from tests.datasets.factories import make_dataset, rows_of
 from tests.experiments.factories import act, finished, run, start
-from tests.support.provider import failure
+from tests.support.provider import Answer, completion, failure
+from tests.support.pumps import eventually
 
 COLUMNS = [{"provider": "local", "model": model} for model in "abc"]
 
@@ -74,6 +75,40 @@ def test_the_first_model_judges_once_a_row_and_is_not_asked_again(editor, answer
     assert (experiment["agreement"]["errored"], [request["model"] for request in mock.requests[9:]]) == (1, ["a", "a"])
     again = act(editor, experiment, "rerun", only="errored")
     assert (len(mock.requests), again["agreement"]) == (12, experiment["agreement"])
+
+
+def test_a_rerun_still_counts_the_rows_that_the_run_labelled(editor, answering, pump, mock):
+    answering("x|x|!", "y|!|!", {"q": "z|z|!", "expected": "z"})
+    experiment = agree(editor)
+    mock.answer = lambda request: request["messages"][0]["content"][0]
+    agreed = act(editor, experiment, "rerun", only="errored")["agreement"]
+    assert (labels(editor), agreed["confirmed"], agreed["kept"]) == (["x", "y", "z"], 2, 1)
+
+
+def test_answers_that_call_tools_agree_only_if_the_calls_do(editor, answering, pump, mock):
+    def call(model, arguments):
+        return {"id": model, "type": "function", "function": {"name": "look", "arguments": arguments}}
+
+    def answer(request):
+        arguments = request["messages"][0]["content"].split("|")["abc".index(request["model"])]
+        return Answer(completion("One moment.", tool_calls=[call(request["model"], arguments)]))
+
+    answering('{"a":1}|{"a":2}|{"a":3}', '{"a":1,"b":2}|{"b": 2, "a": 1}|{}')
+    mock.answer = answer
+    agree(editor)
+    assert labels(editor) == [None, {"content": "One moment.", "tool_calls": [call("a", '{"a":1,"b":2}')]}]
+
+
+def test_a_run_stopped_while_the_judge_works_labels_nothing_until_it_goes_on(editor, answering, pump, mock):
+    answering("3|three|4", "5|5|5")
+    answer = mock.answer
+    mock.answer = lambda request: Answer(delay=600) if "groups" in str(request) else answer(request)
+    experiment = start(editor, columns=COLUMNS, scorers=[], agreement={"match": "judge"})
+    eventually(lambda: len(mock.requests) == 7)
+    assert (act(editor, experiment, "stop")["status"], labels(editor)) == ("stopped", [None, None])
+    mock.answer = answer
+    assert act(editor, experiment, "rerun", only="errored")["agreement"]["confirmed"] == 2
+    assert (labels(editor), len(mock.requests)) == (["3", "5"], 8)
 
 
 def test_one_column_cannot_agree(editor, answering):

@@ -21,12 +21,10 @@ def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[
     snapshot, found = revision.experiment.snapshot, _cells(revision, filters)
     if form is FORMATS["chat"]:
         # A file to learn from takes no answer that a scorer failed.
-        answers = (
-            (row, column, cell) for _, row, column, cell in found if cell and cell.status in ("passed", "unscored")
-        )
         return write_chats(
             (request_for(column, snapshot, row.values), answer)
-            for row, column, cell in answers
+            for _, row, column, cell in found
+            if cell and cell.status in ("passed", "unscored") and not row.erased_at
             if (answer := label_of(cell.output, cell.tool_calls)) is not None
         )
     own = ["row", "position", "expected", "column", "repetition", *CELL_FIELDS]
@@ -60,7 +58,7 @@ def _cells(revision: Revision, filters: grid.Filters) -> Iterator[tuple[int, Row
     positions, row_ids = grid.positions(revision, filters), scope(experiment.snapshot, experiment.row_count).rows
     for start in range(0, len(positions), BATCH):
         batch = positions[start : start + BATCH].tolist()
-        rows = Row.objects.only("scenario", "values", "expected").in_bulk(row_ids[batch].tolist())
+        rows = Row.objects.only("scenario", "values", "expected", "erased_at").in_bulk(row_ids[batch].tolist())
         cells: dict[tuple[int, object], list[Cell | None]] = defaultdict(list)
         for cell in revision.cells(*columns).filter(position__in=batch).order_by("repetition"):
             cells[cell.position, cell.column_id].append(cell)

@@ -12,6 +12,7 @@ ERASED = "Erased."
 
 @ERASERS.append
 def _erase_results(dataset: Dataset, scenario: int) -> None:
+    list(dataset.experiments.select_for_update(no_key=True).values_list("pk"))  # or a rerun could copy the answers
     judgings = Judging.objects.filter(comparison__revision__experiment__dataset=dataset).select_related("comparison")
     revisions = Revision.objects.filter(experiment__dataset=dataset)
     if revisions.filter(job__status__in=ACTIVE).exists() or judgings.filter(job__status__in=ACTIVE).exists():
@@ -32,6 +33,8 @@ def _erase_results(dataset: Dataset, scenario: int) -> None:
                     revision.save(update_fields=["tallies"])
     for cell in cells:
         cell.output, cell.tool_calls, cell.error = "", None, cell.error and ERASED
-        cell.extras = {"scores": cell.extras["scores"]} if "scores" in cell.extras else {}
+        # Where the user's own scorer failed, its message stands in place of the score.
+        scores = {name: ERASED if isinstance(one, str) else one for name, one in cell.extras.get("scores", {}).items()}
+        cell.extras = {"scores": scores} if scores else {}
         cell.notes = [{"reason": ERASED} for _ in cell.notes]
     Cell.objects.bulk_update(cells, ["output", "tool_calls", "error", "extras", "notes"])

@@ -11,6 +11,7 @@ from accounts.roles import Role
 from datasets.actions.columns import add_column
 from datasets.actions.labels import Label, set_labels
 from datasets.actions.rows import Change, add_rows
+from datasets.actions.working import editing
 from datasets.models import Dataset, Snapshot
 from experiments import grid
 from experiments.actions.rerun import column_of
@@ -42,9 +43,12 @@ def save_outputs(revision: Revision, data: Any, *, actor: Actor) -> tuple[Datase
     labels, own = _labels(revision, column, asked.rows), dataset.pk == experiment.dataset_id
     if not labels:
         raise ValidationError({"rows": "None of these rows has an answer to save."})
+    if not own:
+        with editing(dataset, actor):  # or two saves at once would each add the same rows
+            labels = _carried_over(labels, experiment.snapshot, dataset, actor)
     outcomes = set_labels(
         dataset,
-        labels if own else _carried_over(labels, experiment.snapshot, dataset, actor),
+        labels,
         derived_from(experiment, actor.name),
         f"run {experiment.number} outputs",
         overwrite=not asked.fill_empty_only,
@@ -57,7 +61,7 @@ def save_outputs(revision: Revision, data: Any, *, actor: Actor) -> tuple[Datase
 
 def _labels(revision: Revision, column: Column, rows: str) -> dict[int, Label]:
     """By scenario. Of several repetitions, the first that passed is taken, else the first."""
-    cells = revision.cells(column).exclude(status=CellStatus.ERRORED)
+    cells = revision.cells(column).filter(row__erased_at=None).exclude(status=CellStatus.ERRORED)
     if rows in ("passed", "failed"):
         cells = cells.filter(status=rows)
     moved = set(grid.moved(revision, column, rows)) if rows in ("improved", "regressed") else None

@@ -125,7 +125,7 @@ def test_erasure_leaves_no_trace_and_no_verdict_changed(editor, admin, mock):
     mock.answer = lambda request: failure(400, str(request)) if request["model"] == "weak" else str(request["messages"])
     columns = [column | {"inputs": ["q"]} for column in (STRONG, WEAK)]
     run(editor, columns=columns, scorers=[{"check": "exact_match"}])
-    own = {"item_position": 0, "output": "zebra", "metadata": {"seen": "zebra"}}
+    own = {"item_position": 0, "output": "zebra", "metadata": {"seen": "zebra"}, "score_errors": {"s": "zebra"}}
     experiment = ingest(editor, [own, "2"], scorers=[{"check": "exact_match"}])
     accepted(
         editor.api.post(
@@ -144,6 +144,17 @@ def test_erasure_leaves_no_trace_and_no_verdict_changed(editor, admin, mock):
     assert finished(editor, experiment) == experiment
     assert "Erased" in editor.client.get(experiment["url"]).text
     assert last_audit("dataset.row_erased").user == admin.user
+
+
+def test_an_erased_row_is_neither_restored_nor_passed_on(editor, admin):
+    make_dataset(editor.actor, [{"q": "other"}], name="hard")
+    make_sums(editor, 2)
+    admin.api.post(f"/api/v1/datasets/qa/rows/{rows_of(editor)[0]['id']}/erase")
+    assert accepted(editor.api.post("/api/v1/datasets/qa/versions/1/restore"))["rows"] == 1
+    experiment = ingest(editor, ["please", "please do"], scorers=[POLITE], dataset_version=1)
+    assert len(exported(editor, experiment, format="chat").splitlines()) == 1
+    save(editor, experiment, dataset="hard")
+    assert labels(editor, "hard") == [(None, None), ("please do", None)]
 
 
 def test_erasure_waits_for_a_run(editor, admin, mock):

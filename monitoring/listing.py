@@ -46,7 +46,7 @@ class Entry(NamedTuple):
 def page_of(saved: Eval, selection: Selection, place: Place, size: int) -> tuple[list[Entry], Place | None]:
     """And where the next page starts."""
     results = selection.of(saved).alias(started_at=F("at")).filter(place.beyond())
-    found = list(results[: size + 1])
+    found: list[Result] = list(results[: size + 1])
     following = Place(True, (found[size - 1].at, found[size - 1].pk)) if len(found) > size else None
     return entries(saved, found[:size]), following
 

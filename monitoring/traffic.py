@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet, TextField, Value
 from django.db.models.functions import MD5, Collate, Concat
+from django.db.models.lookups import LessThan
 from django.utils import timezone
 
 from evals.models import EvalVersion
@@ -30,7 +31,7 @@ def watched(watch: Watch) -> QuerySet[Any]:
     if watch.sampling >= 1:
         return found
     lot = Collate(MD5(OWN_ID[watch.eval.level]), "C")
-    return found.alias(lot=lot).filter(lot__lt=f"{int(watch.sampling * 2**32):08x}")
+    return found.filter(LessThan(lot, f"{int(watch.sampling * 2**32):08x}"))
 
 
 def history(watch: Watch, version: EvalVersion, last_runs: int | None, last_hours: int | None) -> QuerySet[Any]:

@@ -37,7 +37,7 @@ def write(round: Round, rows: list[dict[str, Any]], *, replacing: bool) -> dict[
         return {}
     saved = round.version.eval
     sql = INSERT.format(targets=MODELS[saved.level]._meta.db_table, on_conflict=REPLACE if replacing else "NOTHING")
-    common = [saved.project_id, saved.pk, round.version_id, round.pk, saved.level, round.rescoring]
+    common: list[Any] = [saved.project_id, saved.pk, round.version_id, round.pk, saved.level, round.rescoring]
     once = list({row["target_id"]: row for row in rows}.values())
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock_shared(%s)", [RETENTION_LOCK])

@@ -21,7 +21,7 @@ from providers.models import Provider
 
 AUTHORING = "authoring"  # the author of a version that a model proposed. The audit log names who asked for it
 AUTHORED = "eval.authored"
-AFTER_PRODUCTION: list[Callable[[Eval, Actor], None]] = []  # the apps above join in that transaction
+AFTER_PRODUCTION: list[Callable[[Eval, Actor, bool], None]] = []  # run in its transaction; True to go live
 
 
 @transaction.atomic
@@ -89,8 +89,11 @@ def author_eval(
 
 
 @transaction.atomic
-def set_production(version: EvalVersion, *, actor: Actor) -> Eval:
-    """Make this the version that scores new traffic, and that a scorer gets when it names none."""
+def set_production(version: EvalVersion, *, actor: Actor, go_live: bool = True) -> Eval:
+    """Make this the version that scores new traffic, and that a scorer gets when it names none.
+
+    An eval's first production version also switches live scoring on, unless `go_live` is False.
+    """
     actor.require(Role.EDITOR, version.eval.project_id)
     saved = Eval.objects.select_for_update(no_key=True).get(pk=version.eval_id)
     before = saved.production
@@ -100,7 +103,7 @@ def set_production(version: EvalVersion, *, actor: Actor) -> Eval:
         change = {"before": {"version": before and before.number}, "after": {"version": version.number}}
         record(actor, "eval.promoted", saved, **change)
         for follow in AFTER_PRODUCTION:
-            follow(saved, actor)
+            follow(saved, actor, go_live and before is None)
     return saved
 
 

@@ -90,6 +90,15 @@ class EvalVersion(Version):
         return self.step.summary if len(self.nodes) == 1 else self.outline
 
     @property
+    def needs_expected(self) -> bool:
+        """Such a one was made for experiments: live traffic comes with no right answer."""
+        return any(
+            source == "expected" and name not in node.step.optional_inputs
+            for node in self.nodes
+            for name, source in node.sources(self.defaults["mapping"]).items()
+        )
+
+    @property
     def is_draft(self) -> bool:
         """Newer than the version in production, if there is one."""
         production = self.eval.production

@@ -39,6 +39,10 @@ class Listener:
     def scores(self, level: Level, ids: list[int]) -> dict[int, list[Score]]:
         return {}
 
+    def scores_within(self, run_ids: list[int]) -> dict[int, list[Score]]:
+        """For each eval of spans, the worst that it gave any span of the run."""
+        return {}
+
     def with_verdict(self, project: Project | int, level: Level, name: str, verdict: str) -> Q:
         """A test of traffic at this level: the named eval gave it, a part of it or its whole this verdict."""
         return Q()
@@ -47,8 +51,9 @@ class Listener:
 LISTENERS: list[Listener] = []
 
 
-def scores_of(level: Level, ids: list[int]) -> dict[int, list[Score]]:
+def scores_of(level: Level, ids: list[int], *, within: bool = False) -> dict[int, list[Score]]:
     found = [listener.scores(level, ids) for listener in LISTENERS]
+    found += [listener.scores_within(ids) for listener in LISTENERS if within]
     return {pk: [score for scores in found for score in scores.get(pk, ())] for pk in ids}
 
 

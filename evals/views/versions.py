@@ -56,7 +56,7 @@ def restore(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
 
 def promote(request: MemberRequest, version: EvalVersion) -> HttpResponse:
     """The one way in which a page sets production."""
-    set_production(version, actor=request.actor)
+    set_production(version, actor=request.actor, go_live=not version.needs_expected)
     messages.success(request, f"v{version.number} is in production.")
     return _to_versions(version)
 

@@ -50,12 +50,9 @@ def give_go_ahead(saved: Eval, *, version: int, actor: Actor, **caps: float | No
     return watch
 
 
-def follow_production(saved: Eval, actor: Actor) -> None:
-    """An eval's first production version switches it on, unless somebody has already chosen."""
-    watch = Watch.objects.select_for_update(no_key=True).filter(eval=saved).first()
-    watch = watch or Watch(project_id=saved.project_id)
-    watch.eval = saved
-    watch.enabled |= not saved.versions.filter(rounds__rescoring=False).exists() and watch.approved is None
+def follow_production(saved: Eval, actor: Actor, switch_on: bool) -> None:
+    watch = _locked(saved, actor)
+    watch.enabled |= switch_on
     _settle(watch)
     if watch.rescore_runs or watch.rescore_hours:
         rescore(saved.version(), last_runs=watch.rescore_runs, last_hours=watch.rescore_hours, actor=actor)

@@ -1,18 +1,19 @@
 """What traces tells us. Targets are queued in the transaction that stores them, so none can be lost in between."""
 
 from collections import defaultdict
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, When
 from django.urls import reverse
 
 from accounts.models import Project
 from evals.models import Eval
-from monitoring.models import OWED, Result, Watch
+from monitoring.models import OWED, Result, State, Watch
 from monitoring.running.rounds import enqueue
 from monitoring.running.storing import hold_off_storing
 from monitoring.traffic import watched
 from traces.listeners import Listener, Score
-from traces.models import MODELS
+from traces.models import MODELS, Span
 from traces.spans import Level
 
 # From one level to the id of what it belongs to.
@@ -42,13 +43,16 @@ class Scoring(Listener):
         Result.objects.filter(level=level, target_id__in=ids).only("pk").delete()
 
     def scores(self, level: Level, ids: list[int]) -> dict[int, list[Score]]:
-        results = Result.objects.filter(level=level, target_id__in=ids).exclude(verdict__in=OWED)
-        columns = "eval__name", "version__number", "verdict", "score", "reason", "rescored"
-        rows = results.order_by(*columns[:2]).values_list("pk", "target_id", "project__slug", *columns)
-        scores = defaultdict(list)
-        for pk, target_id, slug, *facts in rows:
-            scores[target_id].append(Score._make([*facts, reverse("monitoring:result", args=[slug, pk])]))
-        return scores
+        results = Result.objects.filter(level=level, target_id__in=ids)
+        return _scores(results.order_by("eval__name", "version__number"), "target_id")
+
+    def scores_within(self, run_ids: list[int]) -> dict[int, list[Score]]:
+        spans = Span.objects.filter(run__in=run_ids)
+        run = Span.objects.filter(pk=OuterRef("target_id")).values("run")
+        results = Result.objects.filter(level=Level.SPAN, target_id__in=spans.values("pk")).annotate(run=Subquery(run))
+        worst_first = Case(When(verdict=State.FAILED, then=0), When(verdict=State.ERRORED, then=1), default=2)
+        ordered = results.order_by("run", "eval__name", "-version__number", worst_first, "verdict")
+        return _scores(ordered.distinct("run", "eval__name"), "run")
 
     def with_verdict(self, project: Project | int, level: Level, name: str, verdict: str) -> Q:
         saved = Eval.objects.filter(project=project, name=name).first()
@@ -59,6 +63,14 @@ class Scoring(Listener):
             return Q(Exists(results.filter(target_id=OuterRef(path))))
         parts = MODELS[saved.level].objects.filter(pk__in=results.values("target_id"))
         return Q(Exists(parts.filter(**{UPWARD[saved.level, level]: OuterRef("pk")})))
+
+
+def _scores(results: QuerySet[Any], by: str) -> dict[int, list[Score]]:
+    columns = "eval__name", "version__number", "verdict", "score", "reason", "rescored"
+    scores = defaultdict(list)
+    for pk, key, slug, *facts in results.exclude(verdict__in=OWED).values_list("pk", by, "project__slug", *columns):
+        scores[key].append(Score._make([*facts, reverse("monitoring:result", args=[slug, pk])]))
+    return scores
 
 
 def _live(project_id: int) -> QuerySet[Watch]:

@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+from evals.actions import save_eval
 from monitoring.actions.grading import correct
 from monitoring.actions.watching import change_watch
 from monitoring.models import Result, Round, Watch
-from tests.monitoring.support import answers, at_rest, judge, publish
+from tests.monitoring.support import answers, at_rest, contains, judge, publish
+from tests.traces.sending import said, send, span, trace_id
 
 CONTAINS_NO = {"steps": [{"kind": "contains", "options": {"value": "no"}}]}
 SETTINGS = {"sampling": "12.5", "amount": "2", "unit": "days", "field": "kind", "key": "", "op": "is", "value": "llm"}
@@ -47,9 +49,9 @@ def test_a_refused_form_keeps_what_was_typed(editor, home):
 
 
 def test_the_save_dialog_says_what_would_change(editor, home):
-    said = words(editor.client.post(f"{home}impact/", {"graph": json.dumps(CONTAINS_NO)}))
-    assert "Of 2 verdicts in the last 30 days, <b>2 would change</b> (1 pass to fail, 1 fail to pass)" in said
-    assert Result.objects.first().get_absolute_url() in said
+    text = words(editor.client.post(f"{home}impact/", {"graph": json.dumps(CONTAINS_NO)}))
+    assert "Of 2 verdicts in the last 30 days, <b>2 would change</b> (1 pass to fail, 1 fail to pass)" in text
+    assert Result.objects.first().get_absolute_url() in text
 
 
 def test_the_test_panel_says_when_the_filter_would_skip(editor, home):
@@ -75,3 +77,18 @@ def test_results_marked_wrong_are_shown_to_the_authoring_model(editor, provider,
     draft = editor.api.post("/api/v1/evals/tone/mend", {"provider": "local", "model": "m"}).json()
     assert (draft["author"], draft["version"], draft["production"]) == ("authoring", 2, 1)
     assert "Bold is fine" in json.dumps(mock.requests[0])
+
+
+@pytest.mark.parametrize(("check", "status"), [({"check": "exact_match"}, "off"), (contains("yes"), "live")])
+def test_the_page_leaves_a_scorer_for_experiments_offline(editor, check, status):
+    saved = save_eval("tone", check=check, actor=editor.actor).eval
+    editor.client.post(f"{saved.get_absolute_url()}versions/1/production/")
+    assert Watch.objects.get().status == status
+
+
+def test_the_list_of_runs_shows_the_worst_verdict_on_each_ones_spans(editor, home):
+    send(editor, span(2, 1, said("?", "yes"), trace=2))
+    at_rest()
+    rows = editor.client.get(f"{editor.actor.project.get_absolute_url()}traces/").context["rows"]
+    shown = {run.trace_id: [score.verdict for score in scores] for run, scores in rows}
+    assert shown == {trace_id(1): ["passed"], trace_id(2): ["failed"]}

@@ -28,7 +28,7 @@ def traffic(request: MemberRequest, level: Level) -> HttpResponse:
         place = Place()
     if form.filter:
         page = page_of(project, form.filter, place)
-    scores = scores_of(level, [item.pk for item in page.items])
+    scores = scores_of(level, [item.pk for item in page.items], within=level == Level.RUN)
     context = {
         "level": level,
         "levels": [Level.RUN, Level.SPAN, Level.CONVERSATION],

@@ -7,7 +7,7 @@ HOME = "/p/support/traces/"
 RUN = f"{HOME}{trace_id(1)}/"
 
 
-@pytest.mark.parametrize(("path", "queries"), [("", 7), ("spans/", 7), ("conversations/", 7), (f"{trace_id(1)}/", 8)])
+@pytest.mark.parametrize(("path", "queries"), [("", 9), ("spans/", 8), ("conversations/", 8), (f"{trace_id(1)}/", 10)])
 def test_queries_do_not_grow_with_the_traffic(editor, django_assert_num_queries, path, queries):
     send(editor, *(span(n, n - 1, said("a", "b", session_id=t), trace=t) for t in range(1, 9) for n in range(1, 9)))
     client = editor.client

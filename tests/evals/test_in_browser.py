@@ -33,9 +33,16 @@ def test_a_simple_scorer_takes_one_form(site):
     expect(page.locator("#outcome")).to_contain_text("Expected 18, got 17")
     assert_accessible(page)
     save(page, "Set as production")
-    expect(page.get_by_text("v1 is in production, and scores")).to_be_visible()
+    expect(page.get_by_role("row", name="v1 Production")).to_be_visible()
     [step] = site.api.get("/evals/final-answer").json()["graph"]["steps"]
     assert step["options"] == {"extract": {"regex": r"A: (\d+)"}, "tolerance": 0}
+
+    page.get_by_role("link", name="Edit or test").click()
+    page.get_by_label("Tolerance").fill("1")
+    with page.expect_response("**/impact/") as asked:
+        page.get_by_role("button", name="Save", exact=True).click()
+    assert asked.value.ok
+    assert json.loads(asked.value.request.post_data_json["graph"])["steps"][0]["options"]["tolerance"] == 1
 
 
 def test_build_test_save_and_restore_a_graph_then_use_it_in_an_experiment(site, server, mock):

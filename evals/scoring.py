@@ -15,6 +15,7 @@ from evals.mapping import complete, default_source, fields_in
 from evals.models import Eval, EvalVersion
 from evals.options import Options, within
 from evals.reach import inputs_of, sources_of
+from providers.formats import check_carried
 from providers.models import Provider
 
 EXTRACTIONS = ("extract", "extract_expected")
@@ -167,4 +168,7 @@ def _with_provider_id(project: Project, step: Step) -> Step:
     """A graph names its provider by id, which a rename does not change."""
     if not isinstance(step, Judge):
         return step
-    return step.model_copy(update={"provider": str(Provider.find(project, step.provider, "provider").pk)})
+    provider = Provider.find(project, step.provider, "provider")
+    with within("params"):
+        check_carried(provider, step.params)
+    return step.model_copy(update={"provider": str(provider.pk)})

@@ -15,6 +15,7 @@ from experiments.requests import CONVERSATION
 from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
 from prompts.models import Prompt, PromptVersion
+from providers.formats import check_carried
 from providers.models import Provider
 from providers.params import check_params
 
@@ -100,6 +101,7 @@ def _column(project: Project, spec: ColumnSpec, table: Table, base: str) -> Colu
         raise ValidationError({"model": "Name a model."})
     with within("params"):
         params = check_params((version.params if version else {}) | spec.params)
+        check_carried(provider, params)
     if version and spec.inputs:
         raise ValidationError({"inputs": "A prompt's variables decide what is sent, so leave this out."})
     reads = _variables(version, table) if version else _raw_inputs(spec.inputs, table, base)

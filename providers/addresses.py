@@ -2,6 +2,7 @@
 
 import errno
 import ipaddress
+import re
 import socket
 from typing import Any
 
@@ -12,8 +13,8 @@ LINK_LOCAL = "link-local addresses are not allowed"
 
 
 def check_base_url(text: str) -> str:
-    """The URL as it is stored: what comes before `/chat/completions`."""
-    text = text.strip().rstrip("/").removesuffix("/chat/completions")
+    """The URL as it is stored: what comes before `/chat/completions`, `/responses` or `/messages`."""
+    text = re.sub(r"/(chat/completions|responses|(?<=/v1/)messages)$", "", text.strip().rstrip("/"))
     url = web_url(text)
     if url is None:
         problem = "Enter a URL that starts with http:// or https://, such as http://localhost:11434/v1."

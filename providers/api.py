@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from accounts.roles import Role
 from evalsite.api.endpoint import Endpoint
 from providers import actions
+from providers.formats import FORMATS
 from providers.models import MAX_MODEL_NAME, Price, Provider
 
 
@@ -17,7 +18,7 @@ class PriceFields(serializers.ModelSerializer[Price]):
 
 
 class ProviderFields(serializers.ModelSerializer[Provider]):
-    kind = serializers.ChoiceField([Provider.Kind.OPENAI.value], required=False)
+    kind = serializers.ChoiceField(list(map(str, FORMATS)), required=False)
     api_key = serializers.CharField(write_only=True, required=False, allow_blank=True, allow_null=True)
     prices = PriceFields(many=True, read_only=True)
 

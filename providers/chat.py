@@ -5,6 +5,8 @@ from typing import Any
 
 from history.fingerprint import fingerprint
 
+Params = dict[str, Any]
+
 
 @dataclass(frozen=True, slots=True)
 class Chat:
@@ -12,10 +14,10 @@ class Chat:
 
     model: str
     messages: list[dict[str, Any]]
-    params: dict[str, Any] = field(default_factory=dict)
+    params: Params = field(default_factory=dict)
 
     @property
-    def set_params(self) -> dict[str, Any]:
+    def set_params(self) -> Params:
         return {name: value for name, value in self.params.items() if value is not None}
 
     @property
@@ -37,6 +39,7 @@ class Reply:
     cost: float | None = None
     latency_ms: float | None = None
     cached_tokens: int | None = None  # among the input tokens
+    cache_write_tokens: int | None = None  # among them too
 
 
 class CallError(Exception):

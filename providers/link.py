@@ -13,12 +13,12 @@ import httpx
 from cryptography.fernet import InvalidToken
 
 from history.storable import storable
-from providers import openai
 from providers.chat import Chat, Reply
 from providers.failures import Cause, RequestError
+from providers.formats import format_of
 from providers.models import Provider
 from providers.network import Network, proxy_for
-from providers.streaming import ASKING, Stream
+from providers.streaming import Stream
 
 MAX_QUOTE = 400
 SHORTEST_SECRET = 4  # a shorter key is a placeholder, and hiding it would garble every word that holds it
@@ -34,22 +34,23 @@ class Link:
         self._key: str | None = None
         with suppress(InvalidToken):
             self._key = provider.decrypt_key()
-        self._chat_url = httpx.URL(provider.base_url + openai.CHAT_PATH)
-        self._headers = httpx.Headers(HEADERS | openai.headers(self._key or ""))
-        self._proxy = proxy_for(self._chat_url)
+        self._format = format_of(provider)
+        self._headers = httpx.Headers(HEADERS | self._format.headers(self._key or ""))
+        self._proxy = proxy_for(httpx.URL(provider.base_url))
 
     async def chat(self, network: Network, chat: Chat, stream: Stream | None = None) -> Reply:
-        body = json.dumps(openai.write_chat(chat, self._chat_url) | (ASKING if stream else {})).encode()
-        request = httpx.Request("POST", self._chat_url, headers=self._headers, content=body)
+        wire = self._format
+        body = json.dumps(wire.write_chat(chat) | (wire.ask_for_stream if stream else {})).encode()
+        request = httpx.Request("POST", wire.chat_url(chat.model), headers=self._headers, content=body)
         began = time.perf_counter()
         reply = await self._send(
-            network, request, lambda status, body: openai.read_reply(status, body, chat.model), stream
+            network, request, lambda status, body: wire.read_reply(status, body, chat.model), stream
         )
         return replace(reply, latency_ms=(time.perf_counter() - began) * 1000)
 
     async def models(self, network: Network) -> list[str]:
-        request = httpx.Request("GET", self.provider.base_url + openai.MODELS_PATH, headers=self._headers)
-        return await self._send(network, request, openai.read_models)
+        request = httpx.Request("GET", self._format.models_url(), headers=self._headers)
+        return await self._send(network, request, self._format.read_models)
 
     def explain(self, error: RequestError) -> str:
         """The failure as the user reads it."""
@@ -66,7 +67,7 @@ class Link:
             problem = "has a key that was stored under another EVALSITE_ENCRYPTION_KEY. An admin must enter it again."
             raise RequestError(Cause.SETUP, problem)
         if stream:
-            stream.begin()
+            stream.begin(self._format.gathering())
         response, body = await network.exchange(
             request, self._proxy, self.provider.timeout_seconds, stream.feed if stream else None
         )

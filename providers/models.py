@@ -12,7 +12,11 @@ DOLLARS = [MinValueValidator(0), MaxValueValidator(1_000_000)]
 
 class Provider(Named):
     class Kind(models.TextChoices):
-        OPENAI = "openai", "OpenAI-compatible"
+        OPENAI = "openai", "OpenAI chat completions"
+        RESPONSES = "responses", "OpenAI Responses"
+        ANTHROPIC = "anthropic", "Anthropic Messages"
+        AZURE = "azure", "Azure OpenAI"
+        GEMINI = "gemini", "Gemini, OpenAI-compatible"
         RECORDED = "recorded", "Recorded answers"
 
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.OPENAI)

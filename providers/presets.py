@@ -1,15 +1,42 @@
 from typing import NamedTuple
 
+from providers.models import Provider
+
 
 class Preset(NamedTuple):
     label: str
     base_url: str
     advice: str
     max_concurrency: int | None = None
+    kind: str = Provider.Kind.OPENAI
 
 
 PRESETS = {
     "openai": Preset("OpenAI", "https://api.openai.com/v1", "Prices are known for OpenAI's models."),
+    "responses": Preset(
+        "OpenAI Responses",
+        "https://api.openai.com/v1",
+        "OpenAI's newest models need this API to use tools while they reason. It has no stop, seed or penalties.",
+        kind=Provider.Kind.RESPONSES,
+    ),
+    "anthropic": Preset(
+        "Anthropic",
+        "https://api.anthropic.com/v1",
+        "Prices are known for Claude models. Anthropic's API has no temperature, top-p or seed.",
+        kind=Provider.Kind.ANTHROPIC,
+    ),
+    "azure": Preset(
+        "Azure",
+        "",
+        "The URL is https://RESOURCE.openai.azure.com/openai/v1. Wherever a model is asked for, name your deployment.",
+        kind=Provider.Kind.AZURE,
+    ),
+    "gemini": Preset(
+        "Gemini",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "Use a key from Google AI Studio. Prices are known for Gemini models.",
+        kind=Provider.Kind.GEMINI,
+    ),
     "openrouter": Preset("OpenRouter", "https://openrouter.ai/api/v1", "OpenRouter reports the cost of each call."),
     "ollama": Preset(
         "Ollama",

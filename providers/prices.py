@@ -26,7 +26,10 @@ class PriceList:
         if price := self.entered.get(model):
             return at_entered_price(price, read, cached, written)
         if reply.cost is None and (listing := find_listing(model, base_url=self._base_url)):
-            return at_listed_price(listing, input_tokens=read, cache_read_tokens=cached, output_tokens=written)
+            kept = min(reply.cache_write_tokens or 0, read - cached)
+            return at_listed_price(
+                listing, input_tokens=read, cache_read_tokens=cached, cache_write_tokens=kept, output_tokens=written
+            )
         return reply.cost
 
     def rates(self, model: str) -> list[float]:

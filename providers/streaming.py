@@ -1,38 +1,37 @@
-"""A chat completion that arrives as server-sent events, put together into the reply that one without would be."""
+"""An answer that arrives as server-sent events, whatever the wire format."""
 
 import json
 import time
-from collections import defaultdict
 from typing import Any
 
 from providers.failures import Cause, RequestError
-from providers.openai import first_of, object_of, text_of
-
-ASKING = {"stream": True, "stream_options": {"include_usage": True}}
+from providers.formats.base import Gathering
+from providers.formats.errors import is_error
+from providers.formats.openai import Chunks
+from providers.formats.reading import object_of
 
 
 class Stream:
     """`text` and `reasoning` can be read while it arrives. They start again if the call is retried."""
 
     def __init__(self) -> None:
-        self.begin()
+        self.begin(Chunks())
 
-    def begin(self) -> None:
+    def begin(self, gathering: Gathering) -> None:
         self.first_token_ms: float | None = None
+        self._gathering = gathering
         self._began = time.perf_counter()
         self._line = bytearray()
-        self._pieces: defaultdict[str, list[str]] = defaultdict(list)
-        self._calls: dict[str, dict[str, Any]] = {}
-        self._usage = self._finish_reason = self._failure = None
+        self._failure: dict[str, Any] | None = None
         self._started = self._done = False
 
     @property
     def text(self) -> str:
-        return "".join(self._pieces["content"])
+        return "".join(self._gathering.text)
 
     @property
     def reasoning(self) -> str:
-        return "".join(self._pieces["reasoning_content"] or self._pieces["reasoning"])
+        return "".join(self._gathering.reasoning)
 
     def feed(self, chunk: bytes) -> None:
         *ends, rest = chunk.split(b"\n")
@@ -46,11 +45,9 @@ class Stream:
         self.feed(b"\n")
         if self._failure or not self._started:
             return self._failure or whole
-        if not (self._done or self._finish_reason):
+        if not (self._done or self._gathering.ended):
             raise RequestError(Cause.UNAVAILABLE, "broke off its answer.")
-        message = {name: "".join(pieces) for name, pieces in self._pieces.items()}
-        choice = {"message": message | {"tool_calls": list(self._calls.values())}, "finish_reason": self._finish_reason}
-        return {"choices": [choice], "usage": self._usage}
+        return self._gathering.body()
 
     def _read(self, line: bytes) -> None:
         field, _, data = line.decode(errors="replace").partition(":")
@@ -65,25 +62,9 @@ class Stream:
             except (ValueError, RecursionError):
                 raise RequestError(Cause.FAULT, "sent a part of its answer that cannot be read.") from None
 
-    def _take(self, event: Any) -> None:
-        choice = object_of(first_of(event.get("choices")))
-        if event.get("error") or choice.get("error") or event.get("object") == "error":
+    def _take(self, event: dict[str, Any]) -> None:
+        if is_error(event):
             self._failure = event
-        self._usage = event.get("usage") or self._usage
-        self._finish_reason = choice.get("finish_reason") or self._finish_reason
-        delta = object_of(choice.get("delta"))
-        for name in ("content", "refusal", "reasoning", "reasoning_content"):
-            if piece := text_of(delta.get(name)):
-                self._pieces[name].append(piece)
-                self.first_token_ms = self.first_token_ms or (time.perf_counter() - self._began) * 1000
-        if isinstance(delta.get("tool_calls"), list):
-            for fragment in map(object_of, delta["tool_calls"]):
-                self._extend_call(fragment)
-
-    def _extend_call(self, fragment: dict[str, Any]) -> None:
-        blank = {"id": "", "type": "function", "function": {"name": "", "arguments": ""}}
-        call = self._calls.setdefault(str(fragment.get("index", fragment.get("id"))), blank)
-        function = object_of(fragment.get("function"))
-        call["id"] = call["id"] or text_of(fragment.get("id"))
-        call["function"]["name"] = call["function"]["name"] or text_of(function.get("name"))
-        call["function"]["arguments"] += text_of(function.get("arguments"))
+        self._gathering.take(event)
+        if self.first_token_ms is None and (self._gathering.text or self._gathering.reasoning):
+            self.first_token_ms = (time.perf_counter() - self._began) * 1000

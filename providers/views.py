@@ -16,6 +16,7 @@ from evalsite.pages.forms import refusals_on
 from evalsite.pages.paging import Window
 from history.storable import storable
 from providers import actions
+from providers.formats import FORMATS
 from providers.models import MAX_MODEL_NAME, Provider
 from providers.presets import PRESETS
 from providers.prices import PriceList
@@ -25,9 +26,10 @@ MODEL_PICKER = forms.TextInput(attrs={"list": "known-models", "autocomplete": "o
 
 class ProviderForm(forms.Form):
     name = forms.CharField(max_length=120)
+    kind = forms.ChoiceField(label="API", choices=[(kind, Provider.Kind(kind).label) for kind in FORMATS])
     base_url = forms.CharField(
         label="Base URL",
-        help_text="What comes before /chat/completions, as seen from the machine that runs Evalsite.",
+        help_text="What comes before /chat/completions or the like, as seen from the machine that runs Evalsite.",
         widget=forms.TextInput(attrs={"placeholder": "https://models.example.com/v1", "inputmode": "url"}),
     )
     api_key = forms.CharField(
@@ -79,7 +81,7 @@ def providers(request: MemberRequest) -> HttpResponse:
 @member(Role.ADMIN)
 def add(request: MemberRequest) -> HttpResponse:
     preset = PRESETS.get(request.GET.get("preset", ""), PRESETS["openai"])
-    initial = preset._asdict() | {"name": preset.label if preset.base_url else ""}
+    initial = preset._asdict() | {"name": "" if preset is PRESETS["other"] else preset.label}
     form = ProviderForm(request.POST or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):

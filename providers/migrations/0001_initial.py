@@ -35,7 +35,14 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("openai", "OpenAI-compatible"), ("recorded", "Recorded answers")],
+                        choices=[
+                            ("openai", "OpenAI chat completions"),
+                            ("responses", "OpenAI Responses"),
+                            ("anthropic", "Anthropic Messages"),
+                            ("azure", "Azure OpenAI"),
+                            ("gemini", "Gemini, OpenAI-compatible"),
+                            ("recorded", "Recorded answers"),
+                        ],
                         default="openai",
                         max_length=20,
                     ),

@@ -1,15 +1,15 @@
 from contextlib import suppress
 
-import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from providers.failures import Cause, RequestError
-from providers.openai import read_models, read_reply, write_chat
+from providers.formats.openai import ChatCompletions
 from tests.providers.calling import question
 from tests.support.provider import completion
 
+WIRE = ChatCompletions("http://gateway/v1")
 CALL = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{oops"}, "extra_content": {"a": 1}}
 
 
@@ -24,7 +24,7 @@ CALL = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{
 )
 def test_the_cap_on_tokens_goes_by_the_name_that_the_server_heeds(url, typed, sent):
     chat = question(**{typed: 5})
-    assert write_chat(chat, httpx.URL(url)) == {"model": "strong", "messages": chat.messages, sent: 5}
+    assert ChatCompletions(url).write_chat(chat) == {"model": "strong", "messages": chat.messages, sent: 5}
     assert chat.params == {typed: 5}
 
 
@@ -49,7 +49,7 @@ def test_the_cap_on_tokens_goes_by_the_name_that_the_server_heeds(url, typed, se
     ],
 )
 def test_replies(body, expected):
-    reply = read_reply(200, body, "m")
+    reply = WIRE.read_reply(200, body, "m")
     assert {name: getattr(reply, name) for name in expected} == expected
 
 
@@ -86,6 +86,10 @@ QUOTA_CODES = ["insufficient_quota", "credit_balance_exhausted", "billing_not_ac
         (500, error(message="Invalid model output"), Cause.FAULT, "500"),
         (500, error(code=500, type="exceed_context_size_error", message="Too long"), Cause.REQUEST, "Too long"),
         (503, error(code=503, type="unavailable_error", message="Loading model"), Cause.UNAVAILABLE, "Loading"),
+        (400, error(code="unsupported_value", param="top_p", message="Not so."), Cause.REQUEST, "“top_p”: Not so."),
+        (400, error(code="unsupported_parameter", param="stop", message="No 'stop'."), Cause.REQUEST, "No 'stop'."),
+        (400, error(param="reasoning_effort", message="Use /v1/responses"), Cause.REQUEST, "“reasoning_effort”"),
+        (404, error(code="DeploymentNotFound", message="No such deployment"), Cause.SETUP, "no model “m”"),
         (408, "", Cause.FAULT, "408"),
         (409, {"error": "Busy"}, Cause.FAULT, "Busy"),
         (200, error(code=429), Cause.THROTTLED, "rate"),
@@ -97,7 +101,7 @@ QUOTA_CODES = ["insufficient_quota", "credit_balance_exhausted", "billing_not_ac
 )
 def test_errors(status, body, cause, words):
     with pytest.raises(RequestError) as raised:
-        read_reply(status, body, "m")
+        WIRE.read_reply(status, body, "m")
     assert raised.value.cause is cause
     assert words in raised.value.problem + raised.value.quote
 
@@ -112,6 +116,6 @@ JSON = st.recursive(
 @given(st.sampled_from([200, 400, 500]), JSON | st.builds(completion, JSON, JSON, JSON, tool_calls=JSON, refusal=JSON))
 def test_any_json_is_an_answer_or_a_failure(status, body):
     with suppress(RequestError):
-        assert isinstance(read_reply(status, body, "m").text, str)
+        assert isinstance(WIRE.read_reply(status, body, "m").text, str)
     with suppress(RequestError):
-        assert all(isinstance(name, str) for name in read_models(status, body))
+        assert all(isinstance(name, str) for name in WIRE.read_models(status, body))

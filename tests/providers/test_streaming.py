@@ -43,6 +43,13 @@ def test_tool_calls_are_put_together_by_index(provider, mock):
     assert calls == [{"name": "add", "arguments": '{"a": 2}'}, {"name": "stop", "arguments": ""}]
 
 
+def test_geminis_calls_stay_apart_and_keep_their_signatures(provider, mock):
+    signed = {"extra_content": {"google": {"thought_signature": "abc"}}}
+    calls = [{"id": name, "type": "function", "function": {"name": name, "arguments": "{}"}} | signed for name in "ab"]
+    mock.answer = lambda _: streamed(*(event(tool_calls=[call | {"index": 0}]) for call in calls), *ENDING)
+    assert ask(provider).tool_calls == calls
+
+
 def test_a_server_that_does_not_stream_is_understood(provider):
     assert ask(provider).text == "The answer is 5."
 

@@ -50,7 +50,7 @@ class Mock:
     def __init__(self):
         self.answer = add_up
         self.models = Answer({"data": [{"id": "strong"}, {"id": "weak"}]})
-        self.requests, self.headers = [], []
+        self.requests, self.headers, self.paths = [], [], []
         self.in_flight = self.peak_in_flight = self.port = 0
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -74,7 +74,9 @@ class Mock:
 
     async def _listen(self):
         app = web.Application(client_max_size=2**26)
-        app.add_routes([web.post("/v1/chat/completions", self._chat), web.get("/v1/models", self._list)])
+        chats = ["/v1/chat/completions", "/v1/responses", "/v1/messages", "/openai/deployments/{name}/chat/completions"]
+        app.add_routes([web.post(path, self._chat) for path in chats])
+        app.add_routes([web.get(path, self._list) for path in ("/v1/models", "/openai/models")])
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=1024).start()
@@ -82,12 +84,14 @@ class Mock:
 
     async def _list(self, request):
         self.headers.append(request.headers)
+        self.paths.append(request.raw_path)
         return await self._respond(self.models)
 
     async def _chat(self, request):
         body = await request.json()
         self.requests.append(body)
         self.headers.append(request.headers)
+        self.paths.append(request.raw_path)
         self.in_flight += 1
         self.peak_in_flight = max(self.peak_in_flight, self.in_flight)
         try:

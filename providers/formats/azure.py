@@ -1,0 +1,30 @@
+"""Azure OpenAI: chat completions, with its own addresses and header. A model's name is that of its deployment."""
+
+from urllib.parse import quote
+
+import httpx
+
+from providers.formats.openai import ChatCompletions
+
+API_VERSION = "2025-04-01-preview"
+
+
+class Azure(ChatCompletions):
+    """A base URL that ends in /v1 is the newer API, which has no versions. Any other is a resource's endpoint."""
+
+    def __init__(self, base_url: str) -> None:
+        super().__init__(base_url)
+        self.cap = "max_completion_tokens"
+        self._versioned = "" if base_url.endswith("/v1") else base_url.removesuffix("/openai") + "/openai"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"api-key": key} if key else {}
+
+    def chat_url(self, model: str) -> httpx.URL:
+        if not self._versioned:
+            return super().chat_url(model)
+        deployment = quote(model, safe="", errors="replace")
+        return httpx.URL(f"{self._versioned}/deployments/{deployment}{self.chat_path}?api-version={API_VERSION}")
+
+    def models_url(self) -> str:
+        return f"{self._versioned}/models?api-version={API_VERSION}" if self._versioned else super().models_url()

@@ -131,7 +131,7 @@ class Loop:
     async def _refill(self, serving: Serving) -> None:
         if count := serving.appetite(len(serving.outcomes)):
             leased = await self.batches(leases.lease, self.pump, serving.job, count)
-            if len(leased) < count:
+            if len(leased) < count and not serving.job.standing:  # which may be fed at any moment
                 serving.dry_until = time.monotonic() + DRY_SECONDS
             if leased:
                 serving.begin(leased, await self.batches(serving.work.load, [lease.key for lease in leased]))

@@ -6,15 +6,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from evals.models import EvalVersion
-from evals.reach import reaches_judge
 from jobs import actions as jobs
 from jobs.models import Job, Status
 from monitoring.models import Round
 
 KIND = "scoring"
 LIVE_PRIORITY, RESCORING_PRIORITY = 1, -1  # experiments, at 0, lie between
-CONCURRENCY = 64
-JUDGED_CONCURRENCY = 32
+CONCURRENCY = 32  # little, as a new span waits for the sandbox behind what re-scoring has in flight
 
 
 def new_job(version: EvalVersion, priority: int) -> Job:
@@ -25,7 +23,7 @@ def new_job(version: EvalVersion, priority: int) -> Job:
         status=Status.COMPLETED,
         standing=True,
         priority=priority,
-        concurrency=JUDGED_CONCURRENCY if reaches_judge(version.graph) else CONCURRENCY,
+        concurrency=CONCURRENCY,
     )
 
 

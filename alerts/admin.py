@@ -13,7 +13,8 @@ class RuleAdmin(ProjectRecords):
 
 @admin.register(Channel)
 class ChannelAdmin(ProjectRecords):
-    list_display = fields = ["name", "project", "kind", "destination", "events"]
+    list_display = ["name", "project", "kind", "destination"]
+    fields = ["name", "project", "kind", "destination", "events"]
     list_select_related = ["project"]
     search_fields = ["name"]
 

@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "playground",
     "monitoring",
     "promotions",
+    "analysis",
     "alerts",
 ]
 MIDDLEWARE = [

@@ -5,6 +5,7 @@ from django.urls import include, path, re_path
 
 from accounts import urls as accounts
 from alerts import urls as alerts
+from analysis import urls as analysis
 from datasets import urls as datasets
 from evals import urls as evals
 from evalsite.api.errors import no_such_endpoint
@@ -21,6 +22,7 @@ from traces import urls as traces
 APPS = {
     "accounts": accounts,
     "alerts": alerts,
+    "analysis": analysis,
     "datasets": datasets,
     "evals": evals,
     "experiments": experiments,

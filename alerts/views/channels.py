@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -6,7 +5,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db.models import OuterRef, Subquery
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -36,8 +35,8 @@ class ChannelForm(forms.Form):
     recipients = SimpleArrayField(forms.EmailField(), help_text="Addresses, with commas between them.")
     events = forms.MultipleChoiceField(choices=Channel.Event, required=False, widget=forms.CheckboxSelectMultiple)
 
-    def __init__(self, kind: str, channel: Channel | None, *arguments: Any) -> None:
-        super().__init__(*arguments, initial=channel and vars(channel))
+    def __init__(self, kind: str, channel: Channel | None, data: QueryDict | None) -> None:
+        super().__init__(data, initial=vars(channel) if channel else None)
         if channel:
             self.fields["url"].required = False
             self.fields["url"].help_text = f"Leave it empty to keep the one at {channel.host}."

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -39,12 +39,12 @@ class RuleForm(forms.Form):
     )
     enabled = forms.BooleanField(label="Check this rule", required=False, initial=True)
 
-    def __init__(self, project: Project, rule: Rule | None, *arguments: Any, initial: dict[str, Any]) -> None:
+    def __init__(self, project: Project, rule: Rule | None, data: QueryDict | None, initial: dict[str, Any]) -> None:
         if rule:
             initial = {name: getattr(rule, name) for name in ("eval", *rules.SETTINGS)}
             initial["channels"] = rule.channels.all()
             initial["threshold"] = f"{rule.threshold * (100 if rule.measure.is_rate else 1):.10g}"
-        super().__init__(*arguments, initial=initial)
+        super().__init__(data, initial=initial)
         fields: dict[str, Any] = self.fields
         fields["eval"].queryset = Eval.objects.filter(project=project)
         fields["channels"].queryset = Channel.objects.filter(project=project)

@@ -53,6 +53,7 @@ def furnish(admin, mock, word):
         "row": cell["row"],
         "prompt": versions[0].prompt_id,
         "eval": post("evals", name=word, level="span", check={"check": "json_valid"})["id"],
+        "exam": post(f"evals/{word}/exams", dataset=word, output="q", passing="2")["id"],
         "rule": add_rule(admin, name=word, eval=word, channels=[word])["id"],
         "experiment": experiment["id"],
         "cell": cell["id"],

@@ -1,0 +1,1 @@
+"""What live results add up to over time, and how far the evals that give them can be trusted."""

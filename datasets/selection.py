@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import BooleanField, Count, Func, Q, QuerySet, TextField, Window
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import BooleanField, Count, Func, IntegerField, Q, QuerySet, TextField, Window
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import RowNumber
 
@@ -43,25 +44,28 @@ class Selection:
         if self.show in LABEL_STATES:
             rows = rows.filter(LABEL_STATES[self.show])
         elif self.show:
-            rows = rows.filter(id__any=ids_of(_duplicates(table, keep_first=self.show == "duplicates")))
+            rows = rows.filter(id__any=_duplicates(table, keep_first=self.show == "duplicates"))
         if self.tag:
             rows = rows.filter(tags__contains=[self.tag])
         if self.q:
             keys = [table.field(self.column)["key"]] if self.column else table.keys
-            rows = rows.filter(says(self.q, keys, expected=not self.column))
+            every = len(keys) == getattr(table, "fields_made", None)  # else rows may hold columns that were removed
+            rows = rows.filter(says(self.q, None if every else keys, expected=not self.column))
         return rows
 
 
 def says(text: str, keys: list[str] | None = None, *, expected: bool = True) -> RawSQL:
     """A condition: a row holds the text, whatever its case, in one of these fields (by default any) or in Expected."""
-    # The stored JSON is searched first, as that is far quicker than parsing it.
-    stored, plain = _pattern(json_text(text)[1:-1]), _pattern(text)
+    # The stored JSON is searched first, as that is far quicker than parsing it. It has spaces only inside its
+    # values, so a match after one is neither in a key nor in an escape, and needs no parsing at all.
+    stored = json_text(text)[1:-1]
     condition = """
-        (datasets_row."values"::text ILIKE %s AND EXISTS (
+        (datasets_row."values"::text ILIKE %s AND (%s AND datasets_row."values"::text LIKE %s OR EXISTS (
             SELECT FROM json_each_text(datasets_row."values") WHERE value ILIKE %s AND coalesce(key = ANY(%s), true)
-        ) OR %s AND datasets_row.expected::text ILIKE %s)
+        )) OR %s AND datasets_row.expected::text ILIKE %s)
     """
-    return RawSQL(condition, [stored, plain, keys, expected, stored], BooleanField())
+    patterns = [_pattern(stored), keys is None, _pattern(f" {stored}"), _pattern(text)]
+    return RawSQL(condition, [*patterns, keys, expected, _pattern(stored)], BooleanField())
 
 
 def ids_of(rows: QuerySet[Row]) -> list[int]:
@@ -86,17 +90,22 @@ def with_proposals(project: Project) -> list[tuple[Dataset, int]]:
     return [(datasets[pk], count) for pk, count in waiting.values_list("dataset").annotate(Count("pk"))]
 
 
-def sameness(table: Table) -> RawSQL:
-    """Equal for rows whose inputs differ only in case, or in the space round them. The key column is left out."""
-    keys = [key for key in table.input_keys if key != getattr(table, "key_field", "")] or table.input_keys
+def sameness(table: Table, columns: int | None = None) -> RawSQL:
+    """Equal for rows whose inputs (or the first few) differ only in case or surrounding space. The key is left out."""
+    keys = ([key for key in table.input_keys if key != getattr(table, "key_field", "")] or table.input_keys)[:columns]
     cells = ", ".join(["""lower(btrim(coalesce(datasets_row."values" ->> %s, ''), E' \\t\\r\\n'))"""] * len(keys))
-    return RawSQL(f"md5(ARRAY[{cells}]::text[]::text)", keys, TextField())
+    return RawSQL(f"ARRAY[{cells}]::text[]", keys, ArrayField(TextField()))
 
 
-def _duplicates(table: Table, *, keep_first: bool) -> QuerySet[Row]:
+def _duplicates(table: Table, *, keep_first: bool) -> list[int]:
+    """Each column costs a parse of every row, so a hash of the first one rules out what it can."""
+    rows = table.rows.filter(erased_at=None).order_by()
+    first = Func(sameness(table, 1), function="hash_array", output_field=IntegerField())
+    ids, hashes = map(np.array, rows.aggregate(ids=ArrayAgg("id", default=[]), of=ArrayAgg(first, default=[])).values())
+    _, kind, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     among: Any = Count("id") if keep_first else RowNumber()
     copies = Window(among, partition_by=sameness(table), order_by=None if keep_first else "rank")
-    return table.rows.filter(erased_at=None).annotate(copies=copies).filter(copies__gt=1)
+    return ids_of(rows.filter(id__any=ids[counts[kind] > 1]).annotate(copies=copies).filter(copies__gt=1))
 
 
 def _pattern(text: str) -> str:

@@ -44,7 +44,8 @@ def row_list(request: MemberRequest, pk: UUID) -> HttpResponse:
         "filters": filters,
         "selection": selection,
         "bulk": BulkForm(None, dataset),
-        "tags": tags_in(table),
+        "tags": [] if request.htmx else tags_in(table),  # a search leaves the filters as they are
+        "tagged": any(row.tags for row in shown),
         "formats": FORMATS,
         "window": window,
         "fields": fields,

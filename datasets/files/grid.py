@@ -36,6 +36,8 @@ def read_grid(rows: Iterator[list[str]], layout: Layout, sheet: Sheet) -> None:
     for given, name in zip(header, list(sheet.columns), strict=True):
         if not given and not any(record[name] for record in sheet.records):
             _drop(name, sheet)
+        elif not given and sheet.header_row:
+            sheet.notes.append(f"The header gives no name for {name}. If it is two rows high, choose the lower one.")
         elif name.endswith(JSON_MARK) and name.removesuffix(JSON_MARK) not in ("", *sheet.columns):
             _read_json_column(name, sheet)
     _read_chats(sheet)

@@ -114,6 +114,11 @@ def test_a_row_of_totals_is_pointed_out(editor):
     ]
 
 
+def test_a_header_of_two_rows_is_pointed_out(editor):
+    [note] = post_file(editor, "Case,,Result\nid,q,a\n1,x,y").json()["notes"]
+    assert "no name for column 2" in note
+
+
 def test_a_new_column_is_filled_and_changes_no_row(editor):
     imported(editor, "q\none")
     (before,) = rows_of(editor)

@@ -109,6 +109,7 @@ class _Applier:
         self.values, repaired = stored(values, "inputs")
         self.expected, self.repaired = stored(as_label(change.expected), "expected")
         self.repaired |= repaired
+        self._tags([])  # refuses bad ones before any row is read
 
     def apply(self, row: Row) -> bool:
         """Whether the row now differs."""

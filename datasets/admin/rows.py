@@ -1,94 +1,22 @@
-"""Datasets and their working rows can be edited here, through the portal's own forms and actions. Versions cannot."""
-
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import Truncator
 
-from datasets.actions import columns, rows
-from datasets.actions.datasets import archive_dataset, rename_dataset
-from datasets.actions.versions import cut_version
-from datasets.models import Dataset, Row, Snapshot, Upload
-from datasets.selection import SHOWS, Selection, says, tags_in
+from datasets.actions import rows
+from datasets.admin.workplace import Workplace
+from datasets.models import Dataset, Row
+from datasets.selection import SHOWS, Selection, ids_of, says, tags_in
 from datasets.values import glimpse
-from datasets.views.forms import BulkForm, RowForm
+from datasets.views.forms import BulkForm, RowForm, revisions_in
 from datasets.views.lookup import or_404
-from evalsite.admin.records import ProjectRecords
-from evalsite.pages.forms import refusals_as_messages, refusals_on
-
-
-class Workplace(ProjectRecords):
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_view_permission(request)
-
-    def datasets(self, request: HttpRequest) -> QuerySet[Dataset]:
-        return Dataset.objects.filter(project__in=self.projects(request)).select_related("project")
-
-    def form_page(self, request: HttpRequest, title: str, form: forms.Form, **more: Any) -> HttpResponse:
-        context = self.admin_site.each_context(request) | {"title": title, "form": form, "opts": self.opts}
-        return render(request, "admin/datasets/form.html", context | more)
-
-
-class DatasetForm(forms.Form):
-    name = forms.CharField()
-
-    def __init__(self, data: Any, dataset: Dataset) -> None:
-        super().__init__(data, initial={"name": dataset.name})
-        for field in dataset.fields:
-            # With the name that was shown sent along, only what this person changed is renamed.
-            self.fields[field["key"]] = forms.CharField(label="Column", initial=field["name"], show_hidden_initial=True)
-        self.fields["name"].show_hidden_initial = True
-        self.fields["new_column"] = forms.CharField(required=False)
-
-
-@admin.register(Dataset)
-class DatasetAdmin(Workplace):
-    list_display = ["name", "project", "rows", "version", "archived_at"]
-    search_fields = ["name"]
-    actions = ["save_version", "archive", "unarchive"]
-
-    def rows(self, dataset: Dataset) -> str:
-        address = reverse("admin:datasets_row_changelist", query={"dataset": dataset.pk})
-        return format_html('<a href="{}">{} rows</a>', address, f"{dataset.row_count:,}")
-
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        with or_404():
-            dataset = get_object_or_404(self.datasets(request), pk=object_id)
-        form, actor = DatasetForm(request.POST or None, dataset), self.actor(request, dataset.project)
-        if form.is_valid():
-            with refusals_on(form), transaction.atomic():
-                typed = form.cleaned_data
-                for field in [field for field in dataset.fields if field["key"] in form.changed_data]:
-                    columns.change_column(dataset, field["name"], typed[field["key"]], field["role"], actor=actor)
-                if typed["new_column"]:
-                    columns.add_column(dataset, typed["new_column"], actor=actor)
-                if "name" in form.changed_data:
-                    rename_dataset(dataset, typed["name"], actor=actor)
-                self.message_user(request, f"Saved {dataset}.")
-                return redirect("admin:datasets_dataset_changelist")
-        return self.form_page(request, f"Change {dataset}", form)
-
-    @admin.action(description="Save the edits as a version")
-    def save_version(self, request: HttpRequest, datasets: QuerySet[Dataset]) -> None:
-        for dataset in datasets:
-            with refusals_as_messages(request):
-                self.message_user(request, f"Saved {cut_version(dataset, actor=self.actor(request, dataset.project))}.")
-
-    @admin.action(description="Archive")
-    def archive(self, request: HttpRequest, datasets: QuerySet[Dataset], archived: bool = True) -> None:
-        for dataset in datasets:
-            archive_dataset(dataset, archived, actor=self.actor(request, dataset.project))
-
-    @admin.action(description="Unarchive")
-    def unarchive(self, request: HttpRequest, datasets: QuerySet[Dataset]) -> None:
-        self.archive(request, datasets, archived=False)
+from evalsite.pages.forms import refusals_on
 
 
 class RowFilter(admin.SimpleListFilter):
@@ -195,6 +123,11 @@ class RowAdmin(Workplace):
                 return self._done(request, dataset, "Saved the row.")
         return self.form_page(request, f"Change row {row.scenario} of {dataset}", form, row=row, table=dataset)
 
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Row]) -> HttpResponse | None:
+        with or_404():  # Django looks the ticks up without checking them
+            revisions_in(request.POST.getlist("_selected_action"))
+        return super().response_action(request, queryset)
+
     @admin.action(description="Tag or edit the selected rows")
     def edit_rows(self, request: HttpRequest, chosen: QuerySet[Row], delete: bool = False) -> HttpResponse | None:
         dataset, *others = self.datasets(request).filter(pk__in=chosen.values("dataset").order_by()) or [None]
@@ -202,10 +135,8 @@ class RowAdmin(Workplace):
             self.message_user(request, "Select rows of one dataset, as they are now.", "error")
             return None
         # The ticks themselves are passed on, so that a row changed since is refused and not quietly left out.
-        ticked = request.POST.getlist("_selected_action")
-        ids = list(
-            chosen.values_list("pk", flat=True) if request.POST.get("select_across") == "1" else map(int, ticked)
-        )
+        ticked = revisions_in(request.POST.getlist("_selected_action"))
+        ids = ids_of(chosen) if request.POST.get("select_across") == "1" else ticked
         data = request.POST if "confirmed" in request.POST else None
         form = forms.Form(data) if delete else BulkForm(data, dataset)
         if form.is_valid():
@@ -233,17 +164,3 @@ class RowAdmin(Workplace):
     def _done(self, request: HttpRequest, dataset: Dataset, message: str) -> HttpResponse:
         self.message_user(request, message)
         return redirect(reverse("admin:datasets_row_changelist", query={"dataset": dataset.pk}))
-
-
-@admin.register(Snapshot)
-class SnapshotAdmin(ProjectRecords):
-    project_path = "dataset__project"
-    list_display = ["__str__", "name", "row_count", "author_name", "created_at"]
-    list_select_related = ["dataset"]
-    ordering = ["-pk"]
-
-
-@admin.register(Upload)
-class UploadAdmin(ProjectRecords):
-    list_display = ["filename", "name", "status", "created_at"]
-    ordering = ["-created_at"]

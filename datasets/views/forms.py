@@ -13,11 +13,11 @@ from datasets.selection import SHOWS, Selection
 
 
 class ValueField(forms.CharField):
-    """Text stays text. A value that is something else is edited as JSON."""
+    """Text stays text. A value that is something else is edited as JSON, and so is a blank that `usually` is."""
 
-    def __init__(self, label: str, value: Any, help_text: str = "") -> None:
-        self.value, self.is_json = value, not isinstance(value, str)
-        text = json.dumps(value, ensure_ascii=False, indent=2) if self.is_json else value
+    def __init__(self, label: str, value: Any, help_text: str = "", usually: Any = "") -> None:
+        self.is_json = not isinstance(value, str) or (not value and isinstance(usually, list | dict))
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
         super().__init__(
             label=label,
             initial=text,
@@ -44,9 +44,10 @@ class RowForm(forms.Form):
     def __init__(self, data: Any, dataset: Dataset, row: Row) -> None:
         super().__init__(data)
         self.names = {field["key"]: field["name"] for field in dataset.fields}
+        usual = dataset.rows.values_list("values", flat=True).first() or {}
         for field in dataset.fields:
-            hint = "Metadata." * (field["role"] == "metadata")
-            self.fields[field["key"]] = ValueField(field["name"], row.values.get(field["key"], ""), hint)
+            key, hint = field["key"], "Metadata." * (field["role"] == "metadata")
+            self.fields[key] = ValueField(field["name"], row.values.get(key, ""), hint, usual.get(key))
         self.fields["expected"] = ValueField("Expected", "" if row.expected is None else row.expected)
         weight = row.origin["weight"] if row.origin else 1
         self.fields["weight"] = forms.FloatField(
@@ -99,6 +100,10 @@ class FilterForm(forms.Form):
         if not self.is_valid():
             raise ValidationError("These filters cannot be read.")
         return Selection(**self.cleaned_data)
+
+
+def revisions_in(ticks: list[str]) -> list[int]:
+    return [forms.IntegerField(min_value=1, max_value=2**62).clean(tick) for tick in ticks]
 
 
 def _plain_lines(text: str) -> str:

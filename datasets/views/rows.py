@@ -18,7 +18,7 @@ from datasets.files.writing import FORMATS, format_named
 from datasets.models import Dataset, Row, Table
 from datasets.selection import Selection, positions_of, sameness, tags_in
 from datasets.values import glimpse
-from datasets.views.forms import BulkForm, FilterForm, RowForm
+from datasets.views.forms import BulkForm, FilterForm, RowForm, revisions_in
 from datasets.views.lookup import find_dataset, find_table, or_404
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.downloads import download
@@ -105,7 +105,7 @@ def change_rows(request: MemberRequest, pk: UUID) -> HttpResponse:
     """Acts on the ticked rows or, with `all`, on every row that the filters in the address find."""
     dataset = find_dataset(request, pk)
     with refusals_as_messages(request):
-        ticked = [int(one) for one in request.POST.getlist("revisions") if one.isdecimal() and len(one) < 18]
+        ticked = revisions_in(request.POST.getlist("revisions"))
         chosen = FilterForm(request.GET).selection() if "all" in request.POST else ticked
         if "delete" in request.POST:
             count = rows.delete_rows(dataset, chosen, actor=request.actor)

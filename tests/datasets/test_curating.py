@@ -67,6 +67,24 @@ def test_saving_a_form_untouched_changes_nothing(editor, dataset):
     assert editor.api.get(API).json()["changed"] is False
 
 
+def test_a_new_row_of_a_chat_dataset_is_a_conversation(editor):
+    chats = make_dataset(editor.actor, [{"messages": [{"role": "user", "content": "Hi"}]}], "chats")
+    editor.client.post(f"{chats.get_absolute_url()}rows/new/", {"c1": '[{"role": "user", "content": "Bye"}]'})
+    assert rows_of(editor, "chats")[1]["inputs"] == {"messages": [{"role": "user", "content": "Bye"}]}
+
+
+def test_a_search_skips_removed_columns_and_escapes(editor):
+    make_dataset(editor.actor, [{"q": "a\now", "old": "so gone"}, {"q": "not now", "old": ""}], "words")
+    assert [row["position"] for row in rows_of(editor, "words", q="now")] == [1]
+    editor.api.delete("/api/v1/datasets/words/columns/old")
+    assert rows_of(editor, "words", q="gone") == []
+
+
+def test_rows_that_share_only_their_first_column_are_no_duplicates(editor):
+    make_dataset(editor.actor, [{"a": a, "b": b} for a, b in ("xy", "xz", "wz", "XZ")], "pairs")
+    assert [row["position"] for row in rows_of(editor, "pairs", show="duplicates")] == [1, 3]
+
+
 def test_bulk_edits_follow_a_filter(editor):
     change = {"where": {"q": "ärger"}, "add_tags": ["de"], "inputs": {"topic": "refund"}}
     assert [editor.api.post(f"{API}/rows/edit", change).json() for _ in range(2)] == [{"rows": 2}, {"rows": 0}]

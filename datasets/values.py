@@ -48,12 +48,27 @@ def called(call: Any) -> tuple[str, str]:
     return "", as_text(call)
 
 
+def spelled_calls(calls: list[Any] | None) -> list[str]:
+    return ["{}({})".format(*called(call)) for call in calls or ()]
+
+
+def has_calls(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("tool_calls"), list) and bool(value["tool_calls"])
+
+
+def readable(value: Any) -> str:
+    """A value as text. An assistant's turn that calls tools is its words, then a line for each call."""
+    if not has_calls(value):
+        return as_text(value)
+    return "\n".join(filter(None, [as_text(value.get("content") or ""), *spelled_calls(value["tool_calls"])]))
+
+
 def glimpse(value: Any) -> str:
     """The start of a value, for a table. Of a conversation it is the last turn, which is the question."""
     if is_chat(value):
         value = answer_in(value[-1]) or ""
-    if isinstance(value, dict) and isinstance(calls := value.get("tool_calls"), list):
-        value = " ".join("{}({})".format(*called(call)) for call in calls)
+    if has_calls(value):
+        value = " ".join(spelled_calls(value["tool_calls"]))
     elif isinstance(value, dict) and list(value) == ["content"] and isinstance(parts := value["content"], list):
         with suppress(KeyError, TypeError):
             value = " ".join(part["text"] if "text" in part else f"[{part['type']}]" for part in parts)

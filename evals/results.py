@@ -18,6 +18,7 @@ class Subject:
     scores: Mapping[str, float | str] = field(default_factory=dict)  # from the user's own code; text is its error
     cost: float | None = None
     latency_ms: float | None = None
+    tools: list[dict[str, Any]] | None = None  # those that the model was offered
 
 
 class Verdict(StrEnum):

@@ -63,7 +63,7 @@ def change_to(experiment: Experiment, data: Any) -> Change:
     require_values(added, snapshot, experiment.row_count)
 
     scorers = resolve_scorers(experiment.project, spec, snapshot, base, metadata_names(revision))
-    require_tools(wanted, scorers)
+    require_tools(wanted, scorers, snapshot)
     old_places = {scorer.fingerprint: scorer.place for scorer in revision.scorers}
     standing = [old_places.get(scorer.fingerprint) for scorer in scorers]
     rescores = base != revision.base or [*map(_role, scorers)] != [*map(_role, revision.scorers)]

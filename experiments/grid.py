@@ -44,6 +44,10 @@ class Glimpse(NamedTuple):
     tool_calls: list[dict[str, Any]] | None
     overruled: str
 
+    @property
+    def calls(self) -> str:
+        return glimpse({"tool_calls": self.tool_calls})
+
 
 class Box(NamedTuple):
     """A row's cells in one column: one for each repetition so far."""
@@ -124,7 +128,7 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
     for position, column, *cell in found.values_list("position", "column", *short, "tool_calls", "overruled"):
         boxes[position, column].append(Glimpse(*cell))
 
-    read = {key for column in revision.columns for key in column.reads}
+    read = {key for column in revision.columns for key in column.asks}
     return [
         Line(
             position,

@@ -25,6 +25,7 @@ from experiments.resolving import (
 )
 from experiments.spec import Spec
 from providers.chat import Chat
+from providers.formats.reading import objects_of
 from providers.models import Provider
 from providers.prices import estimate
 
@@ -99,12 +100,12 @@ def preview(project: Project, data: Any) -> Preview:
     base = base_key(spec, dataset)
     columns = resolve_columns(project, spec.columns, dataset, base)
     scorers = resolve_scorers(project, spec, dataset, base)
-    require_tools(columns, scorers)
+    require_tools(columns, scorers, dataset)
     rows = rows_to_run(dataset, spec.limit)
     sample = list(dataset.rows[: min(rows, SAMPLE_ROWS)])
     for column in columns:
         for position, row in enumerate(sample):
-            if missing := [key for key in column.reads if key not in row.values]:
+            if missing := [key for key in column.asks if key not in row.values]:
                 raise lacks_value(column, dataset, missing[0], position)
     forecast = forecast_run(columns, scorers, dataset, sample, rows * spec.repetitions)
     forecast.add_agreement(resolve_agreement(project, spec), columns, rows)
@@ -126,7 +127,10 @@ def forecast_run(
 
 
 def request_tokens(column: Column, table: Table, sample: Sequence[Row]) -> float:
-    sent = (chat_for(column, table, row.values).messages if column.provider else row.values for row in sample)
+    sent: list[Any] = [row.values for row in sample]
+    if column.provider:
+        chats = (chat_for(column, table, values) for values in sent)
+        sent = [[*chat.messages, *objects_of(chat.params.get("tools"))] for chat in chats]
     return fmean(len(json.dumps(one, ensure_ascii=False)) for one in sent) / CHARACTERS_PER_TOKEN
 
 

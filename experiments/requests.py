@@ -7,14 +7,15 @@ from datasets.models import Table
 from datasets.values import is_chat
 from experiments.models import Column
 from prompts.templating import as_text, compile_messages
-from providers.chat import Chat
+from providers.chat import Chat, Params
 
 CONVERSATION = "messages"
+ROW_PARAMS = ("tools", "parallel_tool_calls")  # which a raw chat row brings with it
 
 
 def given_to(column: Column, table: Table, values: dict[str, Any]) -> dict[str, Any]:
-    """The part of a row's values that the column reads, by name."""
-    return table.by_name({key: values[key] for key in column.reads if key in values})
+    """The part of a row's values that make the column's messages, by name."""
+    return table.by_name({key: values[key] for key in column.asks if key in values})
 
 
 def chat_for(column: Column, table: Table, values: dict[str, Any]) -> Chat:
@@ -28,7 +29,16 @@ def chat_for(column: Column, table: Table, values: dict[str, Any]) -> Chat:
     else:
         (lone,) = given.values()
         messages = [_from_user(as_text(lone))]
-    return Chat(column.model, messages, column.params)
+    return Chat(column.model, messages, _with_row_params(column, table, values))
+
+
+def _with_row_params(column: Column, table: Table, values: dict[str, Any]) -> Params:
+    params: Params = column.params
+    if keys := column.reads[len(column.asks) :]:
+        joined = table.by_name({key: values[key] for key in keys if values.get(key) not in (None, "", [])}) | params
+        if joined.get("tools"):  # OpenAI refuses parallel_tool_calls without tools
+            return joined
+    return params
 
 
 def request_for(column: Column, table: Table, values: dict[str, Any]) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from evals import reach, scoring
 from evals.options import within
 from experiments.models import Column, Scorer
 from experiments.naming import column_labels
-from experiments.requests import CONVERSATION
+from experiments.requests import CONVERSATION, ROW_PARAMS
 from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
 from prompts.models import Prompt, PromptVersion
+from providers.chat import Params
 from providers.formats import check_carried
 from providers.models import Provider
 from providers.params import check_params
@@ -78,9 +79,10 @@ def agreement_judge(rule: dict[str, Any], first: Column) -> tuple[str, str]:
     return rule["provider"] or str(first.provider_id), rule["model"] or first.model
 
 
-def require_tools(columns: Sequence[Column], scorers: Sequence[Scorer]) -> None:
+def require_tools(columns: Sequence[Column], scorers: Sequence[Scorer], table: Table) -> None:
     """An eval of tool calls would judge every answer on calls that no model was able to make."""
-    if columns and not any(column.params.get("tools") for column in columns):
+    brought = table.by_name({key: key for column in columns for key in column.reads if key not in column.asks})
+    if columns and "tools" not in brought and not any(column.params.get("tools") for column in columns):
         for scorer in scorers:
             if reach.reads_tool_calls(scorer.graph, scorer.mapping):
                 problem = f"“{scorer.name}” reads tool calls, and no column offers its model any tools."
@@ -104,7 +106,7 @@ def _column(project: Project, spec: ColumnSpec, table: Table, base: str) -> Colu
         check_carried(provider, params)
     if version and spec.inputs:
         raise ValidationError({"inputs": "A prompt's variables decide what is sent, so leave this out."})
-    reads = _variables(version, table) if version else _raw_inputs(spec.inputs, table, base)
+    reads = _variables(version, table) if version else _raw_inputs(spec.inputs, table, base, params)
     if base in reads:
         raise ValidationError("This would send the base column, which holds the answers, to the model.")
     return Column(
@@ -124,12 +126,13 @@ def _variables(version: PromptVersion, table: Table) -> list[str]:
     return _keys(version.variables, table, "prompt")
 
 
-def _raw_inputs(named: list[str], table: Table, base: str) -> list[str]:
+def _raw_inputs(named: list[str], table: Table, base: str, params: Params) -> list[str]:
     inputs = [field["name"] for field in table.fields if field["role"] == "input" and field["key"] != base]
     if named or len(inputs) == 1:
         return _keys(named or inputs, table, "inputs")
     if CONVERSATION in inputs:
-        return _keys([CONVERSATION], table, "inputs")
+        brought = [name for name in ROW_PARAMS if name in inputs and name not in params]
+        return _keys([CONVERSATION, *brought], table, "inputs")
     message = f"Choose a prompt, or name the columns to send (of {_listed(inputs)}): some may give the answer away."
     raise ValidationError({"inputs": message if inputs else "The dataset has no input column to send."})
 

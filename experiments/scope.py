@@ -30,12 +30,12 @@ def scope(snapshot: Snapshot, count: int) -> Scope:
 
 def require_values(columns: Sequence[Column], snapshot: Snapshot, count: int) -> None:
     """Refuse, before any call, a run in which some row lacks a value that a column sends."""
-    if not (keys := list({key for column in columns for key in column.reads})):
+    if not (keys := list({key for column in columns for key in column.asks})):
         return
     lacking = RawSQL('NOT ARRAY(SELECT json_object_keys("values")) @> %s::text[]', [keys], BooleanField())
     row = snapshot.rows.filter(lacking).first()
     if row and (position := snapshot.rows.filter(rank__lt=row.rank).count()) < count:
-        column, key = next((column, key) for column in columns for key in column.reads if key not in row.values)
+        column, key = next((column, key) for column in columns for key in column.asks if key not in row.values)
         raise lacks_value(column, snapshot, key, position)
 
 

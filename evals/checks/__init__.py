@@ -10,12 +10,14 @@ from evals.checks.python import Python
 from evals.checks.rubrics import JUDGES
 from evals.checks.structure import JsonSchema, JsonValid
 from evals.checks.text import Contains, ExactMatch, Regex
+from evals.checks.tools import ToolArguments, ToolName, ToolOrder, ToolSchema
 
 __all__ = ["CHECKS", "GROUPS", "Check"]
 
 GROUPS: dict[str, tuple[type[Check], ...]] = {
     "Text": (ExactMatch, Contains, Number, Regex, Similarity, WordErrorRate, PersonalData),
     "JSON and code": (JsonValid, JsonSchema, JsonFields, Python),
+    "Tool calls": (ToolName, ToolArguments, ToolSchema, ToolOrder),
     "Judges": (Judge, *JUDGES),
     "Figures": (Latency, Cost, Reported),
 }

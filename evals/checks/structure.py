@@ -51,29 +51,29 @@ class JsonSchema(JsonValid):
         if len(json_text(schema)) > MAX_SCHEMA_LENGTH:
             raise ValueError(f"A schema may be {MAX_SCHEMA_LENGTH:,} characters long.")
         try:
-            _validator_of(schema)
+            validator_of(schema)
         except jsonschema_rs.ValidationError as error:
-            raise ValueError(f"Not a usable JSON schema. {_explain(error)}") from None
+            raise ValueError(f"Not a usable JSON schema. {explain(error)}") from None
         return schema
 
     @cached_property
     def _validator(self) -> jsonschema_rs.Validator:
-        return _validator_of(self.shape)
+        return validator_of(self.shape)
 
     def grade_document(self, document: Any) -> Grade:
         try:
             self._validator.validate(document)
         except jsonschema_rs.ValidationError as error:
-            return 0.0, _explain(error)
+            return 0.0, explain(error)
         return 1.0, "Fits the schema"
 
 
-def _validator_of(schema: dict[str, Any]) -> jsonschema_rs.Validator:
+def validator_of(schema: dict[str, Any]) -> jsonschema_rs.Validator:
     """It fetches nothing, and matches patterns in linear time."""
     return jsonschema_rs.validator_for(schema, offline=True, pattern_options=jsonschema_rs.RegexOptions())
 
 
-def _explain(error: jsonschema_rs.ValidationError) -> str:
+def explain(error: jsonschema_rs.ValidationError) -> str:
     """The message starts with the value, however long, and ends with what is wrong with it."""
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.instance_path)
     message = error.message if len(error.message) <= 200 else f"{error.message[:60]}…{error.message[-139:]}"

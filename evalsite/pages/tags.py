@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 
 from datasets.models import Row, Table
-from datasets.values import glimpse, is_chat
+from datasets.values import glimpse, is_chat, readable, spelled_calls
 from history.fields import as_text
 
 UNKNOWN = "–"
@@ -21,6 +21,8 @@ register = template.Library()
 register.filter("as_text", as_text)
 register.filter("glimpse", glimpse)
 register.filter("is_chat", is_chat)
+register.filter("readable", readable)
+register.filter("spelled_calls", spelled_calls)
 
 
 @register.filter

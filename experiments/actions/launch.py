@@ -24,7 +24,7 @@ def launch(data: Any, *, actor: Actor) -> Experiment:
     base = base_key(spec, snapshot)
     columns = resolve_columns(actor.project, spec.columns, snapshot, base)
     scorers = resolve_scorers(actor.project, spec, snapshot, base)
-    require_tools(columns, scorers)
+    require_tools(columns, scorers, snapshot)
     rows = rows_to_run(snapshot, spec.limit)
     if (cells := rows * spec.repetitions * len(columns)) > MAX_CELLS:
         raise ValidationError({"limit": f"This would be {cells:,} cells, and a run may have {MAX_CELLS:,}."})

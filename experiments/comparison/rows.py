@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models.functions import Left
 
 from datasets.models import Row
-from datasets.values import is_chat
+from datasets.values import is_chat, spelled_calls
 from evals.results import Result
 from experiments.comparison.pairing import ABSENT
 from experiments.comparison.scenarios import Array
@@ -106,11 +106,7 @@ class PairedRow:
 
 def said(cell: Cell) -> str:
     """The text of a cell that has `start`, and then its tool calls."""
-    calls = [
-        f"{call['function']['name']}({as_text(call['function'].get('arguments', ''))})"
-        for call in cell.tool_calls or ()
-    ]
-    return "\n".join(filter(None, [vars(cell)["start"], *calls]))
+    return "\n".join(filter(None, [vars(cell)["start"], *spelled_calls(cell.tool_calls)]))
 
 
 def paired_rows(baseline: Side, candidate: Side, lines: Array, length: int = PREVIEW_LENGTH) -> list[PairedRow]:

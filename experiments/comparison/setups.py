@@ -38,8 +38,8 @@ def _setup(side: Side) -> Iterator[tuple[str, object, str]]:
     if prompt:  # its hash also covers its model and parameters, which would make one change count as two
         yield "prompt", prompt.messages, str(prompt)
     elif column.provider_id:
-        names = [field["name"] for field in experiment.snapshot.fields if field["key"] in column.reads]
-        yield "prompt", set(column.reads), f"raw input ({', '.join(names)})"
+        names = [field["name"] for field in experiment.snapshot.fields if field["key"] in column.asks]
+        yield "prompt", set(column.asks), f"raw input ({', '.join(names)})"
     else:
         yield "prompt", None, "none"
     model = f"{column.model} on {column.provider}" if column.provider_id else column.model or "your own code"

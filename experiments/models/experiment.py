@@ -163,6 +163,12 @@ class Column(Ranged):
         return self.label
 
     @property
+    def asks(self) -> list[str]:
+        """Of `reads`, those that make its messages, which every row must have. A raw row's tools follow them."""
+        keys: list[str] = self.reads
+        return keys[:1] if self.provider_id and not (self.prompt_version_id or self.inputs) else keys
+
+    @property
     def setup(self) -> tuple[object, ...]:
         """Equal for two columns that make the same requests."""
         return (self.provider_id, self.model, self.prompt_version_id, self.params, self.inputs, self.reads)

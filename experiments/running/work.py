@@ -90,6 +90,7 @@ class Run(Work[Task, Task], kind="experiment"):
             scores=cell.extras.get("scores", {}),
             cost=cell.cost,
             latency_ms=cell.latency_ms,
+            tools=chat.params.get("tools") if chat else None,
         )
         for place, program in enumerate(self.programs):
             if task.results[place] is None:

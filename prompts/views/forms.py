@@ -13,6 +13,7 @@ from providers.params import check_params
 
 AS_JSON = "json"  # in place of a role, for a message with parts or tool calls
 OWN_FIELDS = ("temperature", "max_tokens", "tools")
+TOOL_CHOICES = {"auto": "Auto", "required": "Required", "none": "None"}
 
 
 class JsonText(forms.CharField):
@@ -31,6 +32,9 @@ def _number() -> forms.TextInput:
     return forms.TextInput({"inputmode": "decimal", "placeholder": "Default"})
 
 
+TOOLS_BOX = _code('[{"type": "function", "function": {"name": "…", "parameters": {…}}}]')
+
+
 class PromptForm(forms.Form):
     """Its messages are the repeated fields `role` and `content`, in the order of the page."""
 
@@ -38,7 +42,8 @@ class PromptForm(forms.Form):
     model = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "Any"}))
     temperature = JsonText(required=False, widget=_number())
     max_tokens = JsonText(required=False, widget=_number())
-    tools = JsonText(required=False, widget=_code('[{"type": "function", "function": {"name": "…"}}]'))
+    tools = JsonText(required=False, widget=TOOLS_BOX)
+    tool_choice = forms.ChoiceField(required=False, choices={"": "Default"} | TOOL_CHOICES)
     params = JsonText(label="Other parameters", required=False, widget=_code('{"top_p": 0.9}'))
     note = forms.CharField(
         max_length=10_000, required=False, widget=forms.Textarea({"rows": 2, "placeholder": "What changed, and why"})
@@ -49,6 +54,8 @@ class PromptForm(forms.Form):
     def showing(cls, source: Wording, **initial: Any) -> Self:
         others = {name: value for name, value in source.params.items() if name not in OWN_FIELDS}
         own = {name: indented(source.params[name]) for name in source.params.keys() - others.keys()}
+        if others.get("tool_choice") in list(TOOL_CHOICES):
+            own["tool_choice"] = others.pop("tool_choice")
         rows = [(m["role"], m["content"]) if is_plain(m) else (AS_JSON, indented(m)) for m in source.messages]
         return cls(
             initial=initial | own | {"model": source.model, "params": indented(others) if others else "", "rows": rows}
@@ -64,7 +71,7 @@ class PromptForm(forms.Form):
 
     @property
     def has_more(self) -> bool:
-        return any(self[name].value() or self[name].errors for name in ("tools", "params"))
+        return any(self[name].value() or self[name].errors for name in ("tools", "tool_choice", "params"))
 
     def accept_base(self, number: int) -> None:
         """The writer has now been told of this version, so sending the form again goes through."""
@@ -85,6 +92,8 @@ class PromptForm(forms.Form):
         if not isinstance(data.get("params"), dict | None):
             raise ValidationError({"params": 'Give an object, such as {"top_p": 0.9}.'})
         own = {name: value for name in OWN_FIELDS if (value := data.pop(name, None)) is not None}
+        if choice := data.pop("tool_choice", ""):
+            own["tool_choice"] = choice
         for name, value in own.items():  # so that the refusal stands beside the field
             try:
                 check_params({name: value})

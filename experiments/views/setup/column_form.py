@@ -10,8 +10,11 @@ from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, ObjectField, Part, put
 from experiments.requests import CONVERSATION
 from prompts.models import PromptVersion
+from prompts.views.forms import TOOL_CHOICES, TOOLS_BOX, JsonText
+from prompts.wording import indented
 
 NUMBERS = {"temperature": "Temperature", "max_tokens": "Max tokens", "top_p": "Top-p"}
+OWN_FIELDS = [*NUMBERS, "tools", "tool_choice"]
 FORMATS = {"text": "Text", "json_object": "JSON"}
 RECENT_VERSIONS = 5
 
@@ -56,7 +59,8 @@ class ColumnForm(ColumnPart):
             self.add(name, kind, label, inherited.get(name, "Default"))
         usual = "As the prompt says" if "response_format" in inherited else "Default"
         self.add("response_format", forms.ChoiceField, "Response format", choices=[("", usual), *FORMATS.items()])
-        about = "As JSON, in OpenAI's names: tools, tool_choice, a response_format with a schema, and so on."
+        self._add_tools(inherited, table)
+        about = "As JSON, in OpenAI's names: a seed, a response_format with a schema, and so on."
         self.add("params", ObjectField, "Other parameters", '{"seed": 1}', help_text=about)
 
     @staticmethod
@@ -65,13 +69,17 @@ class ColumnForm(ColumnPart):
         values = {name: params.pop(name) for name in NUMBERS if params.get(name) is not None}
         if params.get("response_format") in [{"type": name} for name in FORMATS]:
             values["response_format"] = params.pop("response_format")["type"]
+        if params.get("tools"):
+            values["tools"] = indented(params.pop("tools"))
+        if params.get("tool_choice") in list(TOOL_CHOICES):
+            values["tool_choice"] = params.pop("tool_choice")
         values["prompt"] = f"{spec['prompt']}:{spec['version']}" if spec.get("prompt") else ""
         values["inputs"] = values["order"] = spec.get("inputs", [])
         values |= {"provider": spec["provider"], "model": spec.get("model"), "params": params or None}
         put(data, prefix, values)
 
     def specs(self) -> list[dict[str, Any]]:
-        params = (self.value("params") or {}) | self.values(NUMBERS)
+        params = (self.value("params") or {}) | self.values(OWN_FIELDS)
         if name := self.value("response_format"):
             params["response_format"] = {"type": name}
         spec = {"provider": self.value("provider"), "params": params}
@@ -93,7 +101,7 @@ class ColumnForm(ColumnPart):
 
     @property
     def parameters(self) -> list[forms.BoundField]:
-        return self.shown([*NUMBERS, "response_format", "params"])
+        return self.shown([*NUMBERS, "response_format", "tools", "tool_choice", "params"])
 
     @property
     def has_parameters(self) -> bool:
@@ -104,7 +112,7 @@ class ColumnForm(ColumnPart):
 
     def blame(self, path: str, messages: list[str]) -> None:
         for message in messages if path == "params" else []:
-            if name := next((name for name in NUMBERS if message.startswith(f"“{name}”") and self.typed(name)), ""):
+            if name := next((name for name in OWN_FIELDS if message.startswith(f"“{name}”") and self.typed(name)), ""):
                 super().blame(name, [message.replace(f"“{name}”", "This")])
                 messages = [other for other in messages if other != message]
         if messages:
@@ -122,6 +130,16 @@ class ColumnForm(ColumnPart):
         if self.typed("prompt") not in dict(choices):
             return None
         return PromptVersion.objects.select_related("prompt").get(prompt=UUID(chosen), number=number)
+
+    def _add_tools(self, inherited: dict[str, Any], table: Table) -> None:
+        about = "Definitions as JSON, in OpenAI's shape."
+        if "tools" in inherited:
+            about += " Leave it empty for the prompt's."
+        elif not self.version and {CONVERSATION, "tools"} <= {field["name"] for field in table.fields}:
+            about += " Leave it empty to send each row's own."
+        self.add("tools", JsonText, "Tools", widget=TOOLS_BOX, help_text=about)
+        usual = "As the prompt says" if "tool_choice" in inherited else "Default"
+        self.add("tool_choice", forms.ChoiceField, "Tool choice", choices={"": usual} | TOOL_CHOICES)
 
     def _add_columns_to_send(self, table: Table) -> None:
         names = [field["name"] for field in table.fields]

@@ -8,6 +8,7 @@ from django.http import Http404, QueryDict
 from django.shortcuts import get_object_or_404
 
 from datasets.models import Dataset, Row
+from datasets.values import has_calls
 from evals.checks.base import is_blank
 from evals.checks.figures import Reported
 from evals.scoring import spec_of
@@ -42,7 +43,7 @@ def fresh_spec(query: QueryDict, datasets: list[Dataset], shelf: Shelf) -> dict[
     if last := Experiment.objects.whole().filter(dataset=dataset).order_by("-number").first():
         scorers = _reusable_scorers(last)
     else:
-        scorers = [{"check": "exact_match"}] if has_expected(dataset) else []
+        scorers = _first_scorers(dataset)
     return {"dataset": str(dataset.pk), "columns": [column], "scorers": scorers}
 
 
@@ -81,8 +82,19 @@ def repeat_spec(source: Experiment, shelf: Shelf) -> tuple[dict[str, Any], list[
 
 
 def has_expected(dataset: Dataset) -> bool:
+    return not all(map(is_blank, _some_expected(dataset)))
+
+
+def _some_expected(dataset: Dataset) -> list[Any]:
     rows = Row.objects.current().filter(dataset=dataset).order_by("rank")[:SAMPLE_ROWS]
-    return not all(map(is_blank, rows.values_list("expected", flat=True)))
+    return list(rows.values_list("expected", flat=True))
+
+
+def _first_scorers(dataset: Dataset) -> list[dict[str, Any]]:
+    labels = _some_expected(dataset)
+    if any(map(has_calls, labels)):
+        return [{"check": "tool_name"}, {"check": "tool_arguments"}]
+    return [] if all(map(is_blank, labels)) else [{"check": "exact_match"}]
 
 
 def asked_version(query: QueryDict, shelf: Shelf) -> PromptVersion | None:

@@ -5,7 +5,7 @@ A lone step needs neither, so a single check is a whole graph.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, NamedTuple
@@ -147,13 +147,19 @@ def reached_from(start: str, by_id: Mapping[str, Node]) -> set[str]:
     return reached
 
 
-def fingerprint_of(nodes: Sequence[Node], mapping: Mapping[str, str], threshold: float) -> str:
-    """Of all that decides a result. Each step stands for all that follows it, so ids, names and order are no part."""
+def fingerprint_of(
+    nodes: Sequence[Node], mapping: Mapping[str, str], threshold: float, identify: Callable[[str], str] = str
+) -> str:
+    """Of all that decides a result. Each step stands for all that follows it, so ids, names and order are no part.
+
+    `identify` gives what stands for a source, where its name could change.
+    """
     by_id, prints = {node.id: node for node in nodes}, dict[str, str]()
     for node in map(by_id.__getitem__, _last_first(nodes)):
         onward = sorted((answer, prints[to]) for answer, to in node.routes.items())
         passes_at = float(threshold if node.threshold is None else node.threshold)
-        prints[node.id] = fingerprint([node.fingerprint, sorted(node.sources(mapping).items()), passes_at, onward])
+        sources = sorted((name, identify(source)) for name, source in node.sources(mapping).items())
+        prints[node.id] = fingerprint([node.fingerprint, sources, passes_at, onward])
     return prints[nodes[0].id]
 
 

@@ -8,6 +8,8 @@ from django.core.exceptions import ValidationError
 from accounts.models import Project
 from datasets.models import Table
 from evals import reach, scoring
+from evals.graph import fingerprint_of, nodes_of
+from evals.mapping import FIELD
 from evals.options import within
 from experiments.models import Column, Scorer
 from experiments.naming import column_labels
@@ -48,11 +50,15 @@ def resolve_scorers(
     if grading.judge:
         specs["judge"] = {"check": "judge", **grading.judge.model_dump(exclude_none=True)}
     keys = {field["name"]: field["key"] for field in table.fields}
+    by_key = {FIELD + name: f"column:{key}" for name, key in keys.items()}  # so that a rename changes no fingerprint
     scorers: list[Scorer] = []
     for path, spec in specs.items():
         with within(path):
             resolved = scoring.resolve(project, spec, None if metadata is None else [*keys, *metadata])
         scorer = Scorer(place=len(scorers), **vars(resolved))
+        scorer.fingerprint = fingerprint_of(
+            nodes_of(scorer.graph), scorer.mapping, scorer.threshold, lambda source: by_key.get(source, source)
+        )
         scorer.reads = [keys[name] for name in resolved.reads if name in keys]
         if base and scorer.reads_expected:
             scorer.reads, scorer.reads_expected = [*scorer.reads, base], False

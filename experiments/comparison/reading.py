@@ -7,6 +7,7 @@ from evals.statistics import Difference
 from experiments.comparison.summary import Grade, Outcome, Summary
 
 TONES = {1: "good", 0: "", -1: "bad"}
+EXPENSE_WORDS = {"cost": {1: "cheaper", -1: "costs more"}, "latency": {1: "faster", -1: "slower"}}
 
 
 class Mark(NamedTuple):
@@ -54,6 +55,12 @@ class Reading:
         return f"{counts[Outcome.REGRESSED]:,} regressed, {counts[Outcome.IMPROVED]:,} improved"
 
     @property
+    def expenses(self) -> str:
+        """How cost and latency moved, which the counts of rows do not show."""
+        gains = self.summary.gains
+        return ", ".join(words[gains[name]] for name, words in EXPENSE_WORDS.items() if gains[name])
+
+    @property
     def mark(self) -> Mark:
         """A grade that errors could overturn is not shown as one, and one that may be noise has no colour."""
         if self.summary.grade is None:
@@ -70,11 +77,7 @@ class Reading:
         if summary.incomplete:
             return f"{rows(summary.missing)} errored or missing: enough to change the grade"
         quality = "pass rate" if summary.pass_rate.delta else "mean score"
-        words = {
-            "quality": {1: f"higher {quality}", -1: f"lower {quality}"},
-            "cost": {1: "cheaper", -1: "costs more"},
-            "latency": {1: "faster", -1: "slower"},
-        }
+        words = {"quality": {1: f"higher {quality}", -1: f"lower {quality}"}, **EXPENSE_WORDS}
         sides = (", ".join(words[name][way] for name, gain in summary.gains.items() if gain == way) for way in (1, -1))
         return (", but ".join(filter(None, sides)) or "no gain and no loss").capitalize()
 

@@ -119,14 +119,18 @@ class Summary:
 
     @property
     def grade(self) -> Grade | None:
-        return None if self.refused else _grade(self.gains)
+        """An improvement that the missing cells could undo has not been shown, so it counts as a tie."""
+        if self.refused:
+            return None
+        seen = _grade(self.gains)
+        return Grade.TIE if seen is Grade.IMPROVEMENT and self.incomplete else seen
 
     @property
     def incomplete(self) -> bool:
         """Whether the missing cells could change the grade."""
         if self.refused or not self.missing:
             return bool(self.missing)
-        return any(_grade(self.gains | {"quality": quality}) != self.grade for quality in self.if_missing)
+        return any(_grade(self.gains | {"quality": quality}) != _grade(self.gains) for quality in self.if_missing)
 
     @property
     def certain(self) -> bool:

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.experiments.factories import STRONG, WEAK, accepted, finished, ingest, make_sums, run, start
+from datasets.actions.columns import change_column
+from tests.datasets.factories import make_dataset
+from tests.experiments.factories import NUMBER, STRONG, WEAK, accepted, finished, ingest, make_sums, run, start
 from tests.support.provider import add_up, failure
 
 pytestmark = pytest.mark.usefixtures("provider", "pump")
@@ -68,3 +70,26 @@ def test_a_verdict_outlives_its_deleted_baseline(editor):
     assert editor.api.get(f"/api/v1/experiments/{first['id']}").status_code == 404
     assert finished(editor, second)["verdict"]["counts"] == second["verdict"]["counts"]
     assert editor.client.get(second["url"]).status_code == 200
+
+
+def test_a_scorer_follows_its_column_through_a_rename(editor):
+    dataset = make_dataset(editor.actor, [{"q": "1 + 1", "gold": "2", "other": "3"}])
+
+    def verdict(output, column):
+        return ingest(editor, [output], scorers=[NUMBER | {"mapping": {"expected": f"field:{column}"}}])["verdict"]
+
+    verdict("2", "gold")
+    change_column(dataset, "gold", "truth", "input", actor=editor.actor)
+    renamed = verdict("5", "truth")
+    assert (renamed["counts"]["regressed"], renamed["changed"]) == (1, ["dataset"])
+    change_column(dataset, "truth", "old", "input", actor=editor.actor)
+    change_column(dataset, "other", "truth", "input", actor=editor.actor)
+    assert "no eval in common" in verdict("3", "truth")["refused"]
+
+
+def test_the_list_says_when_only_latency_made_the_grade(editor):
+    make_sums(editor, 1)
+    for latency in (100, 900):
+        ingest(editor, [{"item_position": 0, "output": "2", "latency_ms": latency}], scorers=[NUMBER])
+    listed = editor.client.get(f"/p/{editor.actor.project.slug}/experiments/").text
+    assert "0 regressed, 0 improved · slower" in listed

@@ -50,7 +50,8 @@ def test_errors_on_the_hard_rows_are_no_improvement(between, lost):
 
 
 def test_a_gain_that_the_errors_could_undo_is_incomplete(between):
-    assert between([1, 1, 0], [ERROR, ERROR, 1])["incomplete"]
+    result = between([1, 1, 0], [ERROR, ERROR, 1])
+    assert (result["grade"], result["incomplete"], result["better"]) == ("tie", True, None)
 
 
 def test_errors_too_few_to_change_the_grade_leave_it_complete(between):

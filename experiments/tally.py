@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from math import ceil
 from typing import Any, Protocol, Self
 
+from evals.statistics import wilson
 from experiments.grading import VERDICTS, CellStatus
 
 MAX_ERRORS = 5
@@ -107,6 +109,10 @@ class Tally(Passes):
         for scorer, letter, score in zip(self.scorers, cell.verdicts, cell.scores, strict=False):
             _count(scorer, VERDICTS[letter])
             scorer.score.add(score)
+
+    def interval(self, repetitions: int) -> tuple[float, float] | None:
+        """Of the pass rate, over rows: a row's repetitions are not independent evidence."""
+        return None if self.pass_rate is None else wilson(self.pass_rate, ceil(self.scored / repetitions))
 
     @property
     def answered(self) -> int:

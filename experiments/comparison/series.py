@@ -7,7 +7,6 @@ from typing import Any
 from django.db.models import QuerySet
 
 from datasets.models import Dataset
-from evals.statistics import wilson
 from experiments.comparison.setups import changes, matching
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import Change
@@ -69,9 +68,7 @@ def _point(run: Experiment, before: Experiment | None) -> Point:
     revision, rates = run.current, []
     for column in revision.columns:
         tally = revision.tally(column)
-        scenarios = -(-tally.scored // run.repetitions)
-        interval = None if tally.pass_rate is None else wilson(tally.pass_rate, scenarios)
-        rates.append(Rate(column, tally, interval, partial=Side(column, revision).lost > 0))
+        rates.append(Rate(column, tally, tally.interval(run.repetitions), partial=Side(column, revision).lost > 0))
     first = Side(revision.columns[0], revision)
     changed = changes(Side(matching(first.column, before.current.columns), before.current), first) if before else None
     return Point(run, rates, changed, verdict_of(revision))

@@ -13,7 +13,6 @@ from django.urls import reverse
 from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.files.writing import FORMATS
-from evals.statistics import wilson
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.live import LiveConsumer, Part
 from evalsite.pages.paging import Window
@@ -94,12 +93,11 @@ class GridView:
 
     def _summary(self, column: Column) -> dict[str, Any]:
         tally = self.revision.tally(column)
-        scenarios = -(-tally.scored // self.revision.experiment.repetitions)
         return {
             "column": column,
             "tally": tally,
             "with_the_winner": self.revision.agreed.get("with_the_winner", {}).get(str(column.pk)),
-            "interval": None if tally.pass_rate is None else wilson(tally.pass_rate, scenarios),
+            "interval": tally.interval(self.revision.experiment.repetitions),
             "scorers": list(zip(self.revision.scorers, tally.scorers, strict=True)),
         }
 

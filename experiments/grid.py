@@ -5,20 +5,21 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import Func, IntegerField, Q, QuerySet
+from django.db.models import Case, F, Func, IntegerField, Q, QuerySet, When
 from django.db.models.functions import Left
 from numpy.typing import NDArray
 
 from datasets.models import Row
 from datasets.selection import Selection, ids_of
 from datasets.values import GLIMPSE_CHARACTERS, glimpse
+from experiments.comparison.sides import packed
 from experiments.comparison.verdict import verdicts_of
 from experiments.grading import CellStatus, mean_score
 from experiments.models import Cell, Column, Comparison, Revision
 from experiments.scope import scope
 
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
+POSITION = ("position", ">i4")
 
 Positions = NDArray[np.int64]
 
@@ -78,16 +79,17 @@ def positions(revision: Revision, filters: Filters) -> Positions:
     keep = np.ones(experiment.row_count, dtype=bool)
 
     def counts(chosen: QuerySet[Cell]) -> Positions:
-        found = chosen.aggregate(found=ArrayAgg("position", default=[]))["found"]
-        return np.bincount(np.array(found, dtype=np.int64), minlength=experiment.row_count)
+        found = packed('int4send("position")', chosen.values("position"), np.dtype([POSITION]))
+        return np.bincount(found["position"], minlength=experiment.row_count)
 
     if filters.show in ("regressed", "improved"):
         keep &= np.isin(np.arange(experiment.row_count), moved(revision, filters.column, filters.show))
     elif filters.show == "missing":
         keep &= counts(cells) < experiment.repetitions * (1 if filters.column else len(revision.columns))
     elif filters.show == "split":
-        for status in (CellStatus.PASSED, CellStatus.FAILED):
-            keep &= counts(cells.filter(status=status)) > 0
+        passes = Case(When(status=CellStatus.PASSED, then=1), When(status=CellStatus.FAILED, then=0))
+        rates = _means(cells, passes, experiment.row_count)
+        keep &= (rates > 0) & (rates < 1)
     elif filters.show:
         keep &= counts(cells.filter(status=filters.show)) > 0
     if text := filters.search:
@@ -97,7 +99,7 @@ def positions(revision: Revision, filters: Filters) -> Positions:
 
     kept = np.flatnonzero(keep)
     if filters.sort:
-        means = _means(cells, MEASURES[filters.sort.lstrip("-")], experiment.row_count)[kept]
+        means = _means(cells, F(MEASURES[filters.sort.lstrip("-")]), experiment.row_count)[kept]
         return kept[np.argsort(-means if filters.sort.startswith("-") else means, kind="stable")]  # unknown last
     return kept
 
@@ -141,13 +143,13 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
     ]
 
 
-def _means(cells: QuerySet[Cell], measure: str, rows: int) -> NDArray[np.float64]:
+def _means(cells: QuerySet[Cell], measure: F | Case, rows: int) -> NDArray[np.float64]:
     """Each row's mean of the measure over its cells, or NaN."""
-    known = cells.filter(**{f"{measure}__isnull": False})
-    found = known.aggregate(at=ArrayAgg("position", default=[]), values=ArrayAgg(measure, default=[]))
-    at = np.array(found["at"], dtype=np.int64)
+    record = 'int4send("position") || float8send(value)'  # null, and so left out, where the value is
+    found = packed(record, cells.values("position", value=measure), np.dtype([POSITION, ("value", ">f8")]))
+    at = found["position"]
     with np.errstate(invalid="ignore"):
-        return np.bincount(at, found["values"], rows) / np.bincount(at, minlength=rows)
+        return np.bincount(at, found["value"], rows) / np.bincount(at, minlength=rows)
 
 
 def _only(values: dict[str, Any], keys: set[str]) -> dict[str, Any]:

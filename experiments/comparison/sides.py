@@ -80,7 +80,7 @@ class SharedScorers:
 def read_rows(experiment: Experiment) -> Array:
     """The rows in scope, by position."""
     rows = experiment.snapshot.rows.values("scenario", "id")[: experiment.row_count]
-    return _packed(f"int8send(scenario) || int8send(id) || int4send({SAMPLING_ORDER})", rows, ROW)
+    return packed(f"int8send(scenario) || int8send(id) || int4send({SAMPLING_ORDER})", rows, ROW)
 
 
 def align(baseline: Experiment, candidate: Experiment) -> Alignment:
@@ -102,7 +102,7 @@ def read_cells(cells: QuerySet[Cell], scorers: Sequence[int]) -> Array:
         *(_float(f"scores[{index + 1}]") for index in scorers),
     ]
     values = cells.values("position", "repetition", "status", "overruled", *EXPENSES, "verdicts", "scores")
-    return _packed(" || ".join(parts), values, cell_type(len(scorers)))
+    return packed(" || ".join(parts), values, cell_type(len(scorers)))
 
 
 def read_edits(alignment: Alignment, shared: SharedScorers) -> tuple[Array, Array]:
@@ -142,7 +142,8 @@ def _float(expression: str) -> str:
     return f"float8send(coalesce({expression}, 'NaN'::float8))"
 
 
-def _packed(record: str, source: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Array:
+def packed(record: str, source: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Array:
+    """`record` is the SQL for the bytes of one of `source`'s rows, which `dtype` describes."""
     query, parameters = source.query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT string_agg({record}, '') FROM ({query}) AS source", parameters)

@@ -1,8 +1,8 @@
 """Calls to models as a job makes them: capped, paced, retried and priced."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
@@ -22,13 +22,15 @@ from providers.streaming import Stream
 class Caller:
     """One job's calls. Make it on a thread that may use the database; `chat` never does."""
 
-    def __init__(self, context: Context, providers: Iterable[Provider]) -> None:
+    def __init__(self, context: Context, providers: Iterable[Provider], were_up: Collection[str] = ()) -> None:
+        """`were_up` are the ids of those that have answered this job already: their silence is an outage."""
         by_id = {str(provider.pk): provider for provider in providers}
         self._context = context
         self._prices = {pk: PriceList(provider) for pk, provider in by_id.items()}
         self._replays = {pk: Replay(provider) for pk, provider in by_id.items() if provider.is_recorded}
         self._links = {pk: Link(provider) for pk, provider in by_id.items() if not provider.is_recorded}
-        self._patience: defaultdict[tuple[str, str], Patience] = defaultdict(Patience)
+        self._were_up = were_up
+        self._patience: dict[tuple[str, str], Patience] = {}
         self._reasons_to_wait: Counter[str] = Counter()
 
     async def chat(self, provider_id: str, chat: Chat, stream: Stream | None = None) -> Reply:
@@ -42,7 +44,8 @@ class Caller:
         return reply if cost == reply.cost else replace(reply, cost=cost)
 
     async def _persist(self, provider_id: str, chat: Chat, stream: Stream | None) -> Reply:
-        link, patience = self._links[provider_id], self._patience[provider_id, chat.model]
+        link = self._links[provider_id]
+        patience = self._patience.setdefault((provider_id, chat.model), Patience(was_up=provider_id in self._were_up))
         clock = asyncio.get_running_loop().time
         attempts = Attempts()
         while not patience.final:

@@ -27,15 +27,17 @@ class Attempts:
 
 
 class Patience:
-    def __init__(self) -> None:
+    def __init__(self, *, was_up: bool = False) -> None:
+        """`was_up` says that the provider has answered this job before, in another worker."""
         self.final: RequestError | None = None  # once set, it is the answer to every call, and nothing is sent
-        self._reached = self._answered = False
+        self._reached = self._was_up = was_up
+        self._answered = False
         self._answered_at = 0.0
         self._trouble_since: float | None = None
         self._lost = self._lost_since_doubt = 0
 
     def answered(self, now: float) -> None:
-        self._reached = self._answered = True
+        self._reached = self._was_up = self._answered = True
         self._answered_at, self._trouble_since = now, None
         self._lost = self._lost_since_doubt = 0
 
@@ -57,7 +59,7 @@ class Patience:
             attempts.began = now
         attempts.failed += 1
         attempts.timeouts += error.cause is Cause.TIMEOUT
-        outage = self._answered and error.cause in (Cause.UNREACHABLE, Cause.UNAVAILABLE)
+        outage = self._was_up and error.cause in (Cause.UNREACHABLE, Cause.UNAVAILABLE)
         riding_out = outage and max(trouble, now - attempts.began) < OUTAGE_SECONDS
         doubtful = self._lost >= DOUBTFUL_AFTER and attempts.failed == 1
         if riding_out or not (doubtful or attempts.failed > len(BACKOFF) or attempts.timeouts >= MAX_TIMEOUTS):

@@ -49,7 +49,8 @@ class Run(Work[Task, Task], kind="experiment"):
         self.watch = None if self.has_answers else _watch(revision)  # scoring stored answers runs to its end
         called = [str(column.provider_id) for column in revision.columns if column.provider_id]
         judging = [provider for scorer in revision.scorers for provider in providers_of(scorer.graph)]
-        self.caller = Caller(context, Provider.objects.filter(project=job.project_id, pk__in=[*called, *judging]))
+        providers = Provider.objects.filter(project=job.project_id, pk__in=[*called, *judging])
+        self.caller = Caller(context, providers, _have_answered(revision) if revision.job.done else ())
 
     def load(self, keys: list[Key]) -> list[Task]:
         places = [Place(*key) for key in keys]
@@ -137,6 +138,18 @@ class Run(Work[Task, Task], kind="experiment"):
         costs = [result.cost for result in results]
         cell.scoring_cost = None if None in costs else sum(filter(None, costs))
         return task
+
+
+def _have_answered(revision: Revision) -> set[str]:
+    """The ids of the providers that gave any of its answers or scores."""
+    found = set()
+    for column in revision.columns:
+        tally = revision.tally(column)
+        if tally.answered:
+            found.add(str(column.provider_id))
+        for scorer, own in zip(revision.scorers, tally.scorers, strict=True):
+            found.update(providers_of(scorer.graph) if own.scored else ())
+    return found
 
 
 def _watch(revision: Revision) -> Watch | None:

@@ -1,9 +1,15 @@
 """Counting the mock's requests shows that each kind of rerun calls only what it must."""
 
+import time
 from collections import Counter
 
 import pytest
 
+from experiments.comparison.sides import Side
+from experiments.comparison.stored import compare
+from experiments.models import Column, Comparison
+from jobs import leases
+from jobs.models import Pump
 from tests.datasets.factories import make_dataset
 from tests.experiments.factories import (
     NUMBER,
@@ -16,11 +22,13 @@ from tests.experiments.factories import (
     finished,
     ingest,
     make_sums,
+    record_of,
     run,
     start,
     sums,
 )
 from tests.support.provider import Answer, add_up, failure
+from tests.support.pumps import eventually
 from tests.support.team import last_audit
 
 pytestmark = pytest.mark.usefixtures("provider", "pump")
@@ -184,3 +192,87 @@ def test_and_against_later_labels_in_a_copy(editor, calls):
     assert [(cell["position"], cell["status"]) for cell in cells_of(editor, copy)] == [(0, "failed"), (1, "passed")]
     assert (calls(), finished(editor, baseline)) == ({}, baseline)
     assert run(editor)["baseline"] == later["id"]
+
+
+def assert_counts_match_cells(member, experiment):
+    cells = cells_of(member, experiment)
+    for column in experiment["columns"]:
+        found = Counter(cell["status"] for cell in cells if cell["column"] == column["id"])
+        statuses = ("passed", "failed", "errored", "unscored")
+        assert [column[status] for status in statuses] == [found[status] for status in statuses]
+        assert column["missing"] == column["total"] - found.total() + found["pending"]
+
+
+@pytest.mark.parametrize(
+    ("action", "body", "passed"),
+    [
+        ("rerun", {"only": "errored"}, [10, 8]),
+        ("rerun", {"scorer": "judge"}, [10, 8]),
+        ("edit", {"scorers": [NUMBER]}, [10, 8]),
+        ("edit", {"columns": [WEAK], "scorers": [JUDGE]}, None),
+        ("rerun", {"position": 9}, None),
+    ],
+)
+def test_going_on_from_an_interrupted_rescoring(editor, experiment, mock, action, body, passed):
+    path = f"/api/v1/experiments/{experiment['id']}"
+    act(editor, experiment, "edit", concurrency=2)
+    mock.answer = lambda request: healthy(request) if len(mock.requests) <= 5 else Answer(delay=600)
+    accepted(editor.api.post(f"{path}/rerun", {"scorer": "judge"}))
+    eventually(lambda: len(mock.requests) == 7)
+    stopped = act(editor, experiment, "stop")
+    left = cells_of(editor, stopped)
+    assert "pending" in {cell["status"] for cell in left}
+    assert_counts_match_cells(editor, stopped)
+
+    mock.answer = healthy
+    again = act(editor, experiment, action, **body)
+    assert_counts_match_cells(editor, again)
+    assert (again["status"], counts(again, "missing")[0]) == ("completed", (0,))
+    assert passed in (None, [column["passed"] for column in again["columns"]])
+    assert cells_of(editor, stopped, revision=2) == left
+
+
+def test_going_on_from_a_run_that_stopped_early(editor, calls, mock):
+    make_sums(editor, 400)
+    mock.answer = lambda request: Answer(add_up(request) if request["model"] == "strong" else "0", delay=0.01)
+    experiment = run(editor, columns=[STRONG, WEAK], early_stopping=True, concurrency=4)
+    answered = len(cells_of(editor, experiment))
+    assert answered < 800
+    calls()
+    edited = act(editor, experiment, "edit", scorers=[{"check": "contains", "value": "answer"}], concurrency=64)
+    assert (edited["status"], len(cells_of(editor, edited)), calls()) == ("completed", answered, {})
+    assert_counts_match_cells(editor, edited)
+    assert_counts_match_cells(editor, act(editor, experiment, "rerun", column=weak(experiment)))
+    assert counts(act(editor, experiment, "rerun", only="errored")) == [(400, 0, 0, 0, 0), (0, 400, 0, 0, 0)]
+
+
+def test_a_comparison_is_of_the_revisions_that_it_began_with(editor, experiment, mock):
+    def sides(column):
+        return Side.at(Column.objects.get(pk=column)), Side.at(Column.objects.get(pk=experiment["columns"][0]["id"]))
+
+    before = sides(weak(experiment))
+    mock.answer = lambda request: Answer(healthy(request) if request["model"] == "judge" else "0", delay=0.2)
+    accepted(editor.api.post(f"/api/v1/experiments/{experiment['id']}/rerun", {}))
+    during = sides(weak(experiment))
+    compare(*during)
+    finished(editor, experiment)
+    compare(*during)
+    assert not Comparison.objects.filter(against="").exists()
+    rates = [compare(*pair).summary.pass_rate for pair in (before, sides(weak(experiment)))]
+    assert [(rate.baseline, rate.candidate, rate.scenarios) for rate in rates] == [(0.8, 1, 10), (0, 0, 10)]
+
+
+def test_a_worker_that_takes_over_in_an_outage_waits_for_the_provider(editor, mock, pump, start_pump):
+    make_sums(editor)
+    mock.answer = lambda request: add_up(request) if len(mock.requests) <= 3 else Answer(delay=600)
+    experiment = start(editor, concurrency=1)
+    eventually(lambda: record_of(experiment).latest.job.done == 3)
+    pump.kill()
+    mock.stop()
+    leases.dismiss(Pump.objects.all(), died=True)
+    start_pump()
+    eventually(lambda: record_of(experiment).latest.job.waiting)
+    time.sleep(2)  # longer than a provider that never answered is waited for
+    mock.answer = add_up
+    mock.start()
+    assert counts(finished(editor, experiment), "passed", "errored") == [(10, 0)]

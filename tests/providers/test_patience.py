@@ -2,8 +2,10 @@ import random
 
 import pytest
 
+from providers.caller import Caller
 from providers.failures import Cause
-from tests.providers.simulation import Endpoint, error, run_job
+from tests.providers.calling import Job
+from tests.providers.simulation import Endpoint, error, run_job, simulate
 
 
 def test_one_call_to_a_broken_endpoint_ends_after_eight_attempts(provider, monkeypatch):
@@ -58,3 +60,10 @@ def test_a_wait_that_is_asked_for_is_kept(provider, monkeypatch):
 def test_a_denial_stops_the_run_only_if_nothing_has_been_answered(provider, monkeypatch, denied, errored):
     Endpoint(monkeypatch, lambda now, chat: error(Cause.DENIED) if chat.messages[0]["content"] == denied else None)
     assert len(run_job(provider, 10, 1)[0]) == errored
+
+
+def test_a_worker_that_takes_over_in_an_outage_rides_it_out(provider, monkeypatch):
+    Endpoint(monkeypatch, lambda now, chat: error(Cause.UNREACHABLE) if now < 35 else None)
+    job = Job(provider)
+    job.caller = Caller(job.context, [provider], were_up=[str(provider.pk)])
+    assert simulate(job.ask())[0].text == "OK"

@@ -1,7 +1,7 @@
 """What a run would send and cost, before anything is sent or saved."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -53,7 +53,7 @@ class Forecast:
     def add_answers(self, column: Column, count: int, input_tokens: float) -> None:
         assert column.provider
         self.calls += count
-        self._price(column.provider, column.model, count, input_tokens, _answer_tokens(column))
+        self.price(column.provider, column.model, count, input_tokens, _answer_tokens(column))
 
     def add_scoring(self, column: Column, scorers: Sequence[Scorer], count: int, input_tokens: float) -> None:
         shown = JUDGE_PROMPT_TOKENS + input_tokens + _answer_tokens(column)
@@ -61,21 +61,21 @@ class Forecast:
             for judge in judges_of(scorer.graph):  # at most: a route may go round one
                 for provider in Provider.objects.filter(pk=judge.provider):
                     self.judge_calls += count
-                    self._price(provider, judge.model, count, shown, JUDGE_ANSWER_TOKENS)
+                    self.price(provider, judge.model, count, shown, JUDGE_ANSWER_TOKENS)
 
     def add_agreement(self, rule: dict[str, Any], columns: Sequence[Column], rows: int) -> None:
         if rule.get("match") == "judge":
             provider, model = agreement_judge(rule, columns[0])
             shown = JUDGE_PROMPT_TOKENS + sum(map(_answer_tokens, columns))
             self.judge_calls += rows
-            self._price(Provider.objects.get(pk=provider), model, rows, shown, JUDGE_ANSWER_TOKENS)
+            self.price(Provider.objects.get(pk=provider), model, rows, shown, JUDGE_ANSWER_TOKENS)
 
     def require_prices(self) -> None:
         if self.unpriced:
             message = f"A cap needs prices, and {', '.join(self.unpriced)} has none. An admin can enter one."
             raise ValidationError({"spending_cap": message})
 
-    def _price(self, provider: Provider, model: str, count: int, input_tokens: float, output_tokens: int) -> None:
+    def price(self, provider: Provider, model: str, count: int, input_tokens: float, output_tokens: int) -> None:
         each = estimate(provider, model, round(input_tokens), output_tokens)
         if each is not None:
             self.known_cost += count * each
@@ -131,6 +131,10 @@ def request_tokens(column: Column, table: Table, sample: Sequence[Row]) -> float
     if column.provider:
         chats = (chat_for(column, table, values) for values in sent)
         sent = [[*chat.messages, *objects_of(chat.params.get("tools"))] for chat in chats]
+    return mean_tokens(sent)
+
+
+def mean_tokens(sent: Iterable[Any]) -> float:
     return fmean(len(json.dumps(one, ensure_ascii=False)) for one in sent) / CHARACTERS_PER_TOKEN
 
 

@@ -34,6 +34,7 @@ pages = [
     path("experiments/compare/slices/", compare.compare_slices, name="compare-slices"),
     path("experiments/compare/rows/<int:scenario>/", compare.compare_row, name="compare-row"),
     path("experiments/compare/pairwise/", pairwise.pairwise_page, name="pairwise"),
+    path("experiments/compare/pairwise/cost/", pairwise.pairwise_cost, name="pairwise-cost"),
     path("experiments/compare/pairwise/<uuid:pk>/progress/", pairwise.pairwise_progress, name="pairwise-progress"),
     path("experiments/compare/pairwise/<uuid:pk>/stop/", pairwise.pairwise_stop, name="pairwise-stop"),
 ]
@@ -42,6 +43,7 @@ api = [
     path("compare/rows", compare_api.ComparedRows.as_view()),
     path("compare/slices", compare_api.Slices.as_view()),
     path("compare/pairwise", pairwise_api.Judgings.as_view()),
+    path("compare/pairwise/preview", pairwise_api.JudgingPreview.as_view()),
     path("pairwise/<uuid:pk>", pairwise_api.JudgingDetail.as_view()),
     path("pairwise/<uuid:pk>/rows", pairwise_api.Preferences.as_view()),
     path("pairwise/<uuid:pk>/stop", pairwise_api.StopJudging.as_view()),

@@ -5,10 +5,15 @@ from pydantic import Field
 from accounts.actor import Actor
 from accounts.roles import Role
 from evals.options import Options
+from experiments.comparison.judging import ANSWER_LENGTH
 from experiments.comparison.pairing import sampling_order
+from experiments.comparison.preference import question
+from experiments.comparison.rows import first_answers, paired_rows
+from experiments.comparison.scenarios import Array
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare
-from experiments.models import Judging
+from experiments.models import Comparison, Judging
+from experiments.preview import JUDGE_ANSWER_TOKENS, SAMPLE_ROWS, Forecast, mean_tokens
 from history.audit import authorship, record
 from jobs import actions as jobs
 from jobs.models import Job
@@ -25,6 +30,22 @@ class Request(Options):
     limit: int = Field(ROWS, ge=1, le=100_000)
 
 
+def forecast_pairs(baseline: Side, candidate: Side, request: Request, *, actor: Actor) -> Forecast:
+    """At most: two answers that are the same need no call."""
+    provider = Provider.find(actor.project, request.provider, "provider")
+    comparison = compare(baseline, candidate)
+    lines = _sample(comparison, request.limit)
+    rows = paired_rows(baseline, candidate, comparison.lines[lines[:SAMPLE_ROWS]], ANSWER_LENGTH)
+    asked = (
+        question(request.model, request.rubric, row.inputs, row.baseline.text or "", row.candidate.text or "")
+        for row in map(first_answers, rows)
+    )
+    forecast = Forecast(judge_calls=2 * len(lines))
+    tokens = mean_tokens(chat.messages for chat in asked)
+    forecast.price(provider, request.model, forecast.judge_calls, tokens, JUDGE_ANSWER_TOKENS)
+    return forecast
+
+
 @transaction.atomic
 def judge_pairs(baseline: Side, candidate: Side, request: Request, *, actor: Actor) -> Judging:
     """Have a model judge a random sample of the rows that both sides answered."""
@@ -34,10 +55,7 @@ def judge_pairs(baseline: Side, candidate: Side, request: Request, *, actor: Act
             raise ValidationError(f"{side.experiment} is still running. Wait for it to end.")
     provider = Provider.find(actor.project, request.provider, "provider")
     comparison = compare(baseline, candidate)
-    lines = sampling_order(comparison.lines)
-    lines = lines[comparison.lines["answered"][lines]][: request.limit]
-    if not len(lines):
-        raise ValidationError("No row has an answer to the same input on both sides.")
+    lines = _sample(comparison, request.limit)
     job = Job.objects.create(project=actor.project, kind="pairwise", concurrency=CONCURRENCY)
     judging = Judging.objects.create(
         comparison=comparison,
@@ -65,3 +83,11 @@ def stop_judging(judging: Judging, *, actor: Actor) -> None:
     if judging.job.active:
         jobs.stop(judging.job, f"Stopped by {actor.name}.")
         record(actor, "experiment.judging_stopped", judging.comparison.revision.experiment, model=judging.model)
+
+
+def _sample(comparison: Comparison, limit: int) -> Array:
+    lines = sampling_order(comparison.lines)
+    lines = lines[comparison.lines["answered"][lines]][:limit]
+    if not len(lines):
+        raise ValidationError("No row has an answer to the same input on both sides.")
+    return lines

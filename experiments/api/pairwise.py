@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -29,10 +28,14 @@ class Judgings(ComparisonEndpoint):
         return self.page(Judging.objects.filter(comparison=self.comparison()), JudgingShape, "-job_id")
 
     def post(self, request: Request) -> Response:
-        if not isinstance(request.data, dict):
-            raise ValidationError("Expected a JSON object.")
         judging = pairwise.judge_pairs(*self.sides(), pairwise.Request.read(request.data), actor=self.actor)
         return Response(judging.as_json(), status=201)
+
+
+class JudgingPreview(ComparisonEndpoint):
+    def post(self, request: Request) -> Response:
+        forecast = pairwise.forecast_pairs(*self.sides(), pairwise.Request.read(request.data), actor=self.actor)
+        return Response(forecast.as_json())
 
 
 class JudgingEndpoint(Endpoint):

@@ -14,12 +14,13 @@ from accounts.roles import Role
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
 from evalsite.pages.paging import Window
-from experiments.actions.pairwise import ROWS, Request, judge_pairs, stop_judging
+from experiments.actions.pairwise import ROWS, Request, forecast_pairs, judge_pairs, stop_judging
 from experiments.comparison.drawing import WinGap
 from experiments.comparison.preference import HELPFULNESS, LABELS
 from experiments.comparison.rows import first_answers, paired_rows
 from experiments.models import Judging
-from experiments.views.compare import page_context
+from experiments.preview import JUDGE_ANSWER_TOKENS
+from experiments.views.compare import find_sides, page_context
 from experiments.views.compare_display import Shown, query_for
 from providers.models import Provider
 
@@ -49,7 +50,7 @@ def pairwise_page(request: MemberRequest) -> HttpResponse:
     context = page_context(request, "judge")
     shown: Shown = context["shown"]
     baseline, candidate = context["sides"].values()
-    providers = list(Provider.objects.filter(project=request.actor.project).exclude(kind=Provider.Kind.RECORDED))
+    providers = _judges(request)
     form = JudgeForm(request.POST if request.method == "POST" else None, providers)
     if form.is_valid():
         with refusals_on(form):
@@ -82,6 +83,20 @@ def pairwise_page(request: MemberRequest) -> HttpResponse:
     return render(request, "experiments/comparison/pairwise.html", context)
 
 
+@member(Role.EDITOR)
+@require_POST
+def pairwise_cost(request: MemberRequest) -> HttpResponse:
+    """Empty until the form is complete."""
+    sides = find_sides(request.actor.project, request.GET)
+    form = JudgeForm(request.POST, _judges(request))
+    if form.is_valid():
+        with refusals_on(form):
+            forecast = forecast_pairs(*sides, Request.read(form.cleaned_data), actor=request.actor)
+            context = {"forecast": forecast, "answer_tokens": JUDGE_ANSWER_TOKENS}
+            return render(request, "experiments/setup/cost.html", context)
+    return HttpResponse()
+
+
 @member(Role.VIEWER)
 def pairwise_progress(request: MemberRequest, pk: UUID) -> HttpResponse:
     """No win rate is shown until the end, so that nobody stops on a lucky streak."""
@@ -96,3 +111,7 @@ def pairwise_progress(request: MemberRequest, pk: UUID) -> HttpResponse:
 def pairwise_stop(request: MemberRequest, pk: UUID) -> HttpResponse:
     stop_judging(get_object_or_404(Judging, job__project=request.actor.project, pk=pk), actor=request.actor)
     return HttpResponseClientRefresh()
+
+
+def _judges(request: MemberRequest) -> list[Provider]:
+    return list(Provider.objects.filter(project=request.actor.project).exclude(kind=Provider.Kind.RECORDED))

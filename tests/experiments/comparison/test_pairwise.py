@@ -99,3 +99,13 @@ def test_a_viewer_cannot_start_it(project, viewer, provider):
 def test_a_bad_request_starts_nothing(project, editor, provider, body, options, field):
     assert list(editor.api.post(address_of(project, ["a"], ["b"], **options), JUDGE | body).json()) == [field]
     assert not Judging.objects.exists()
+
+
+def test_the_cost_is_told_before_any_call(project, editor, provider, mock):
+    provider.prices.create(model="strong", input=0, output=1000)
+    address = address_of(project, ["a", "b", "c"], ["x", "y", ERROR])
+    forecast = editor.api.post(address.replace("?", "/preview?"), JUDGE).json()
+    assert (forecast["judge_calls"], forecast["cost"]) == (4, pytest.approx(4 * 80 / 1000))
+    page = f"/p/{project.slug}/experiments/compare/pairwise/cost/?{address.partition('?')[2]}"
+    assert "$0.16" in editor.client.post(page, {"provider": provider.pk, "model": "strong", "limit": 1}).text
+    assert not mock.requests

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import pydantic
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from history.storable import storable
+
+M = TypeVar("M", bound=pydantic.BaseModel)
 
 
 class Options(pydantic.BaseModel):
@@ -20,15 +22,18 @@ class Options(pydantic.BaseModel):
         """A null counts as left out. Raises ValidationError({option: message})."""
         if not isinstance(given, dict):
             raise ValidationError({NON_FIELD_ERRORS: "This must be an object."})
-        try:
-            return cls.model_validate(storable({name: value for name, value in given.items() if value is not None})[0])
-        except pydantic.ValidationError as error:
-            problems = {
-                ".".join(map(str, item["loc"])) or NON_FIELD_ERRORS: _explain(item) for item in error.errors()[:20]
-            }
-            raise ValidationError(problems) from None
-        except ValueError as error:
-            raise ValidationError({NON_FIELD_ERRORS: str(error)}) from None
+        return validated(cls, {name: value for name, value in given.items() if value is not None})[0]
+
+
+def validated(model: type[M], given: Any) -> tuple[M, bool]:
+    """With whether any text was repaired. Raises Django's ValidationError, keyed by paths like `columns[1].model`."""
+    try:
+        given, repaired = storable(given)
+        return model.model_validate(given), repaired
+    except pydantic.ValidationError as error:
+        raise ValidationError({_path(item["loc"]): _explain(item) for item in error.errors()[:20]}) from None
+    except ValueError as error:
+        raise ValidationError({NON_FIELD_ERRORS: str(error)}) from None
 
 
 @contextmanager
@@ -41,6 +46,11 @@ def within(path: str) -> Iterator[None]:
         raise ValidationError(
             {path if field == NON_FIELD_ERRORS else f"{path}.{field}": causes for field, causes in problems}
         ) from None
+
+
+def _path(location: tuple[int | str, ...]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in location)
+    return "".join(steps).lstrip(".") or NON_FIELD_ERRORS
 
 
 def _explain(problem: Any) -> str:

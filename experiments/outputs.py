@@ -10,7 +10,7 @@ import pydantic
 from django.core.exceptions import ValidationError
 from pydantic import Field
 
-from evals.options import within
+from evals.options import validated, within
 from experiments.grading import CellStatus
 from experiments.models import Column
 from experiments.running.cells import Draft
@@ -77,7 +77,7 @@ def read_outputs(outputs: Iterable[Any], column: Column, scope: Scope) -> Iterat
     for index, data in enumerate(outputs):
         try:
             with within(f"outputs[{index}]"):
-                output, repaired = Output.parse_noting_repair(data)
+                output, repaired = validated(Output, data)
                 position = _position(output, positions)
                 if (first := first_seen[output.repetition][position]) >= 0:
                     message = f"Position {position} is already in outputs[{first}]. Number repeats with `repetition`."

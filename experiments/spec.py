@@ -3,10 +3,9 @@
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from history.storable import storable
+from evals.options import validated
 
 MAX_COLUMNS = 16
 MAX_SCORERS = 32
@@ -35,19 +34,7 @@ class Shape(BaseModel):
 
     @classmethod
     def parse(cls, data: Any) -> Self:
-        """Raises Django's ValidationError, keyed by paths such as `columns[1].model`."""
-        return cls.parse_noting_repair(data)[0]
-
-    @classmethod
-    def parse_noting_repair(cls, data: Any) -> tuple[Self, bool]:
-        try:
-            data, repaired = storable(data)
-            return cls.model_validate(data), repaired
-        except pydantic.ValidationError as error:
-            problems = {_path(problem["loc"]): _sentence(problem) for problem in error.errors()[:20]}
-            raise ValidationError(problems) from None
-        except ValueError as error:
-            raise ValidationError(str(error)) from None
+        return validated(cls, data)[0]
 
 
 class ColumnSpec(Shape):
@@ -114,13 +101,3 @@ class Spec(Series, Edit):
     limit: Number | None = None
     early_stopping: bool = False
     agreement: AgreementSpec | None = None
-
-
-def _path(location: tuple[int | str, ...]) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in location)
-    return "".join(steps).lstrip(".") or NON_FIELD_ERRORS
-
-
-def _sentence(problem: Any) -> str:
-    plainer = {"missing": "This is required", "extra_forbidden": "There is no such option"}
-    return f"{plainer.get(problem['type'], problem['msg']).removeprefix('Value error, ').rstrip('.')}."

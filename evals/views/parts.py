@@ -106,7 +106,7 @@ class Part(forms.Form):
             self.errors[name] = self.error_class(messages)
 
     def field_at(self, path: str) -> str:
-        return path.partition(".")[0]
+        return path.partition(".")[0].partition("[")[0]
 
     def hush(self) -> None:
         """A field that has yet to be filled in is not wrong."""

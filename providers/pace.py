@@ -13,6 +13,8 @@ from jobs.gate import Gate, Turn
 ROUND_SECONDS = 1.0
 CALM_SECONDS = 60  # with no refusal for this long, pacing ends
 MARGIN = 0.03
+FALL = 0.4  # of the most accepted in a round: below it, slowing down has not helped
+OVERRUN = 1.5  # refusals for each request accepted: above it, the limit itself has fallen
 EXTRA_PER_SECOND = 0.75  # lets a small rate grow, and evens out the shares of several workers
 SHORTEST_PAUSE, FIRST_PAUSE, LONGEST_PAUSE = 0.1, 0.5, 8.0
 JITTER = 0.6  # of two workers that send like clockwork, the faster takes nearly every opening
@@ -24,7 +26,7 @@ class Pace:
         self.rate: float | None = None  # requests a second
         self._line = Gate(1, 1)
         self._next_at = self._refused_at = self._round_began = 0.0
-        self._sent = self._refused = 0
+        self._sent = self._refused = self._most_accepted = 0
         self._held_back = False
         self._margin = MARGIN
         self._pause = FIRST_PAUSE  # for a provider that does not say how long to wait
@@ -72,12 +74,17 @@ class Pace:
 
     def _adjust(self, now: float) -> None:
         accepted = self._sent - self._refused
+        overrun = self._refused > OVERRUN * accepted
+        self._most_accepted = accepted if overrun else max(self._most_accepted, accepted)
         if now - self._refused_at > CALM_SECONDS and not self._refused:
             self.rate = None
         elif self._refused and accepted <= 0:
             # Shut for now: all wait as long as was asked, and then begin slowly.
             self.rate, self._next_at = max(1 / self._wait, EXTRA_PER_SECOND), self._refused_at + self._wait
             self._pause, self._margin = min(2 * self._pause, LONGEST_PAUSE), 1
+        elif self._refused and accepted < FALL * self._most_accepted:
+            # A rate limit lets as many through when fewer are sent, so these refusals may come at any rate.
+            self.rate = 2 * self._sent / ROUND_SECONDS
         elif self._refused:
             # What passed of a first burst says little if it was small, so the rate then climbs steeply.
             self._pause, self._margin = FIRST_PAUSE, MARGIN if self.rate else min(max(MARGIN, 2 / accepted), 1)

@@ -1,4 +1,5 @@
 import asyncio
+import random
 
 import pytest
 
@@ -86,3 +87,18 @@ def test_cancelled_calls_leave_nothing_held(provider, monkeypatch):
 
     assert simulate(cancel_then_ask())[0] == ("", "OK")
     assert job.context.commons.gates[f"provider:{provider.pk}"].inside == 0
+
+
+@pytest.mark.parametrize("hint", [1, None])
+def test_refusals_that_no_rate_would_avoid_do_not_bring_a_run_to_a_crawl(provider, monkeypatch, hint):
+    Endpoint(monkeypatch, lambda now, chat: error(Cause.THROTTLED, hint) if random.random() < 1 / 3 else None)
+    errors, seconds = run_job(provider, 2000, 64)
+    assert errors == []
+    assert 2000 / seconds > 12
+
+
+def test_a_limit_that_falls_is_followed_down(provider, monkeypatch):
+    wide, narrow = limiter(50, burst=50, hint=1), limiter(10, burst=10, hint=1)
+    endpoint = Endpoint(monkeypatch, lambda now, chat: (wide if now < 10 else narrow)(now, chat))
+    assert run_job(provider, 1000, 64)[0] == []
+    assert endpoint.requests < 1300

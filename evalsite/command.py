@@ -110,4 +110,6 @@ def _sign_in_link(options: argparse.Namespace) -> None:
         user = User.objects.filter(email=options.email.lower()).first() if options.email else ensure_owner()
         if user is None:
             sys.exit(f"Nobody has the email address {options.email}.")
-        print(f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{sign_in_path(user)}")
+        noted = settings.DATA_DIR / folders.ADDRESS
+        address = settings.PUBLIC_URL or (noted.read_text() if noted.exists() else "http://127.0.0.1:8000")
+        print(f"{address}{sign_in_path(user)}")

@@ -10,6 +10,7 @@ from cryptography.fernet import Fernet
 from filelock import FileLock
 
 SECRETS = "secrets.env"
+ADDRESS = "address"  # where `serve` last listened, for the links that other commands print
 
 
 def is_root() -> bool:

@@ -14,6 +14,7 @@ from accounts.links import sign_in_path
 from evalsite.demo.project import run_sample
 from evalsite.server.children import Child
 from evalsite.server.database import database
+from evalsite.server.folders import ADDRESS
 from evalsite.server.postgres import PrivatePostgres, StartError
 
 READY_SECONDS = 120
@@ -25,6 +26,7 @@ def serve(host: str, port: int, *, demo: bool) -> None:
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         postgres = stack.enter_context(database(share=False))
+        (settings.DATA_DIR / ADDRESS).write_text(_address(listener))
         children = [Child("worker"), Child("web", "--fd", str(listener.fileno()), keep_open=(listener.fileno(),))]
         for child in children:
             stack.callback(child.stop)

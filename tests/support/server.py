@@ -53,7 +53,8 @@ class Server:
 
     def sign_in(self, page, email=None):
         link = self.command("sign-in-link", *filter(None, [email])).stdout.strip()
-        page.goto(self.url + httpx.URL(link).path)
+        assert link.startswith(f"{self.url}/")
+        page.goto(link)
 
 
 @pytest.fixture(scope="session")

@@ -86,8 +86,8 @@ def stop_judging(judging: Judging, *, actor: Actor) -> None:
 
 
 def _sample(comparison: Comparison, limit: int) -> Array:
-    lines = sampling_order(comparison.lines)
-    lines = lines[comparison.lines["answered"][lines]][:limit]
+    order = sampling_order(comparison.lines)
+    lines: Array = order[comparison.lines["answered"][order]][:limit]
     if not len(lines):
         raise ValidationError("No row has an answer to the same input on both sides.")
     return lines

@@ -6,9 +6,9 @@ from django.db import models
 
 
 class Metric(models.TextChoices):
-    PASS_RATE = "pass_rate"
+    PASS_RATE = "pass_rate", "Pass rate"
     SCORE = "score", "Mean score"
-    ERROR_RATE = "error_rate"
+    ERROR_RATE = "error_rate", "Error rate"
     SPEND = "spend"
 
     def way(self, lower_is_better: bool) -> str:

@@ -152,9 +152,9 @@ class Migration(migrations.Migration):
                     "metric",
                     models.CharField(
                         choices=[
-                            ("pass_rate", "Pass Rate"),
+                            ("pass_rate", "Pass rate"),
                             ("score", "Mean score"),
-                            ("error_rate", "Error Rate"),
+                            ("error_rate", "Error rate"),
                             ("spend", "Spend"),
                         ],
                         max_length=20,

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from evalsite.demo import project as demo
-from evalsite.demo import sample
+from evalsite.demo import sample, traffic
 from prompts.templating import compile_messages
 from providers.chat import Chat
 
@@ -39,7 +39,14 @@ def test_the_demo_prints_its_verdict_links_to_it_and_loads_once(own_server, page
     assert own_server.start("--demo").printed(VERDICT) == expected_verdict()
     with own_server.api(demo.PROJECT) as api:
         counts = [len(api.get(path).json()["results"]) for path in ("/experiments", "/prompts", "/providers")]
+        queue, [rule] = (api.get(path).json()["results"] for path in ("/grading", "/alerts/rules"))
+        reviews = [review["status"] for review in api.get("/reviews").json()["results"]]
+        analysis, trust = (api.get(f"/evals/{traffic.EVAL}/{tab}").json() for tab in ("analysis", "trust"))
     assert counts == [2, 1, 1]
+    assert (rule["status"], sorted(reviews)) == ("firing", ["pending", "promoted"])
+    assert 0 < len(queue) < 10
+    assert analysis["comparison"]["targets"] > 50
+    assert [one["title"] for one in trust["evidence"]] == [f"{traffic.LABELLED} v1"]
 
 
 def test_a_start_that_was_killed_is_picked_up(own_server):

@@ -56,7 +56,7 @@ def impact_of(saved: Eval, graph: Any) -> Impact:
     recent = saved.results.filter(at__gte=timezone.now() - timedelta(days=DAYS), verdict__in=verdicts)
     newest = recent.order_by("-at", "-pk")[:MOST]
     latest = {result.target_id: result for result in sorted(newest, key=lambda one: (one.at, one.version_id))}
-    total = recent.values("target_id").distinct().count() if len(newest) == MOST else len(latest)
+    total = recent.count() if len(newest) == MOST else len(latest)
     replayed = replay(saved, program, list(reversed(latest)))
     impact = Impact(total, replayed=len(replayed))
     for target_id, (_, again) in replayed.items():

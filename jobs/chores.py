@@ -17,19 +17,20 @@ LOST_AFTER = timedelta(seconds=20)
 
 Step = TypeVar("Step", bound=Callable[[], bool | None])
 
-CHORES: dict[str, tuple[Callable[[], bool | None], timedelta]] = {}
+CHORES: dict[str, tuple[Callable[[], bool | None], timedelta, str]] = {}
 
 logger = logging.getLogger(__name__)
 
 
-def chore(every: timedelta) -> Callable[[Step], Step]:
+def chore(every: timedelta, only_if: str = "true") -> Callable[[Step], Step]:
     """Register a function, in a module that is imported at start-up.
 
     It does one short batch, and returns True if there may be more. It never runs twice at once.
+    `only_if` is a condition in SQL. Asking it costs an idle instance far less than a task that finds nothing to do.
     """
 
     def register(step: Step) -> Step:
-        CHORES[f"{step.__module__}.{step.__name__}"] = step, every
+        CHORES[f"{step.__module__}.{step.__name__}"] = step, every, only_if
         return step
 
     return register
@@ -41,9 +42,12 @@ def enlist() -> None:
 
 def queue_due() -> None:
     """Of several keepers that find a chore due, one queues it. If its task is lost, it falls due again."""
-    due = Chore.objects.filter(name__in=CHORES, due_at__lte=Now())
-    for name in due.values_list("name", flat=True):
-        if due.filter(name=name).update(due_at=Now() + LOST_AFTER):
+    wanted = " OR ".join(f"(name = %s AND ({only_if}))" for *_, only_if in CHORES.values())
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT name FROM jobs_chore WHERE due_at <= clock_timestamp() AND ({wanted})", list(CHORES))
+        names = [name for (name,) in cursor.fetchall()]
+    for name in names:
+        if Chore.objects.filter(name=name, due_at__lte=Now()).update(due_at=Now() + LOST_AFTER):
             async_task("jobs.chores.do", name)
 
 
@@ -51,7 +55,7 @@ def do(name: str) -> None:
     """The django-q2 task. A chore with more to do after its turn goes to the back of the queue."""
     if not _lock("pg_try_advisory_lock", name):
         return
-    step, pause = CHORES[name]
+    step, pause, _ = CHORES[name]
     turn_ends = time.monotonic() + TURN_SECONDS
     try:
         while step():

@@ -17,7 +17,7 @@ SOONEST, LATEST = timedelta(seconds=3), timedelta(minutes=1)
 LONGEST_CALM = timedelta(minutes=5)
 
 
-@chore(every=SOONEST)
+@chore(every=SOONEST, only_if="EXISTS (SELECT FROM alerts_rule WHERE enabled AND due_at <= now())")
 @transaction.atomic
 def check_next() -> bool:
     due = Rule.objects.filter(enabled=True, due_at__lte=timezone.now()).select_related("eval__project")

@@ -38,7 +38,7 @@ def address(message: Message, channels: Iterable[Channel]) -> None:
     Delivery.objects.bulk_create(Delivery(message=message, channel=channel) for channel in channels)
 
 
-@chore(every=timedelta(seconds=1))
+@chore(every=timedelta(seconds=1), only_if="EXISTS (SELECT FROM alerts_delivery WHERE status = 'pending')")
 def deliver() -> None:
     """One message to each channel a turn, which keeps within Slack's rate."""
     if deliveries := _claim():

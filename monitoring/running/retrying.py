@@ -13,9 +13,10 @@ from monitoring.models import Result, Round, State, Watch
 from monitoring.running.rounds import KIND, enqueue
 
 BATCH = 2000
+ANY_DELAYED = "(SELECT min(round_id) FROM monitoring_result WHERE verdict = 'delayed') > 0"  # min keeps to the index
 
 
-@chore(every=timedelta(seconds=5))
+@chore(every=timedelta(seconds=5), only_if=ANY_DELAYED)
 def retry_delayed() -> None:
     delayed = Result.objects.filter(round=OuterRef("pk"), verdict=State.DELAYED)
     for round in Round.objects.filter(Exists(delayed), retry_at__lte=Now()).select_related("version__eval"):

@@ -48,3 +48,12 @@ def test_a_broken_chore_is_logged_and_keeps_its_pace(register, caplog):
     chores.do(register(lambda: 1 / 0))
     assert "ZeroDivisionError" in caplog.text
     assert next_in() > timedelta(minutes=59)
+
+
+@pytest.mark.parametrize(("condition", "queued"), [("1 = 1", 1), ("1 = 2", 0)])
+def test_a_chore_is_queued_only_if_its_condition_holds(db, monkeypatch, condition, queued):
+    monkeypatch.setattr(chores, "CHORES", {})
+    chores.chore(every=timedelta(hours=1), only_if=condition)(lambda: None)
+    chores.enlist()
+    chores.queue_due()
+    assert OrmQ.objects.count() == queued

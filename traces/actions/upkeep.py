@@ -35,7 +35,10 @@ def change_settings(*, actor: Actor, **changes: int | None) -> TraceSettings:
     return settings
 
 
-@chore(every=timedelta(seconds=1))
+@chore(
+    every=timedelta(seconds=1),
+    only_if="least((SELECT min(quiet_at) FROM traces_run), (SELECT min(quiet_at) FROM traces_conversation)) <= now()",
+)
 def announce_quiet() -> bool:
     return any([_announce_quiet(Run), _announce_quiet(Conversation)])
 

@@ -7,8 +7,8 @@ from tests.traces.sending import trace_id
 SPANS = 200
 
 
-def send(api, first):
-    spans = [{"traceId": trace_id(n), "spanId": f"{1:016x}", "name": "chat"} for n in range(first, first + SPANS)]
+def send(api, first, count=SPANS):
+    spans = [{"traceId": trace_id(n), "spanId": f"{1:016x}", "name": "chat"} for n in range(first, first + count)]
     body = {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}
     api.post(api.base_url.copy_with(path="/v1/traces"), json=body).raise_for_status()
 
@@ -33,3 +33,23 @@ def test_kill_9_loses_neither_accepted_spans_nor_a_rescoring(own_server, mock):
         eventually(lambda: len(results()) >= 2 * SPANS, 90)
         found = sorted((int(one["trace_id"], 16), one["verdict"], one["rescored"]) for one in results())
     assert found == [(number, "passed", number <= SPANS) for number in range(1, 2 * SPANS + 1)]
+
+
+def test_a_quiet_run_is_scored_once_the_provider_is_back(server, mock):
+    mock.answer = lambda request: YES
+    with server.api("Outages") as api:
+
+        def verdicts():
+            return [one["verdict"] for one in api.get("/evals/tone/results").json()["results"]]
+
+        api.patch("/traces/settings", json={"run_quiet_seconds": 1})
+        api.post("/providers", json={"name": "local", "kind": "openai", "base_url": mock.url})
+        api.post("/evals", json={"name": "tone", "level": "run", "check": judge()})
+        api.post("/evals/tone/production", json={"version": 1})
+        api.post("/evals/tone/go-ahead", json={"version": 1, "daily_cap": 1})
+        mock.stop()
+        send(api, 1, count=3)
+        eventually(lambda: verdicts() == ["delayed"] * 3)
+        mock.start()
+        eventually(lambda: verdicts() == ["passed"] * 3)
+    assert len(mock.requests) == 3

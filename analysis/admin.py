@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from analysis.models import Exam, Mark, Sample
+from analysis.models import Exam, Mark, Sample, Tally
 from evalsite.admin.records import ProjectRecords
 
 
@@ -22,3 +22,10 @@ class ExamAdmin(ProjectRecords):
 class MarkAdmin(ProjectRecords):
     project_path = "exam__version__eval__project"
     list_display = ["__str__", "should_pass", "verdict"]
+
+
+@admin.register(Tally)
+class TallyAdmin(ProjectRecords):
+    project_path = "eval__project"
+    list_display = ["version", "at", "verdict", "results"]
+    list_select_related = ["version__eval"]

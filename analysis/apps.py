@@ -8,3 +8,4 @@ class AnalysisConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("analysis.examining")  # registers its kind of job, and its eraser
+        import_module("analysis.actions.merging")  # and this its chore

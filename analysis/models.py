@@ -4,7 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from datasets.models import Row, Snapshot
-from evals.models import EvalVersion
+from evals.models import Eval, EvalVersion
 from evals.results import Subject
 from history.fields import OrderedJSONField
 from history.models import Authored
@@ -69,3 +69,32 @@ class Mark(models.Model):
 
     def __str__(self) -> str:
         return f"Mark {self.pk}"
+
+
+class Tally(models.Model):
+    """Results of one kind in a quarter of an hour, which is as finely as time zones cut a day.
+
+    Triggers on the results' table append a row for each change, so writers never wait for each other and the sums are
+    always exact. A chore merges those rows.
+    """
+
+    eval = models.ForeignKey(Eval, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
+    version = models.ForeignKey(EvalVersion, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
+    at = models.DateTimeField()
+    verdict = models.CharField(max_length=20)
+    route = ArrayField(models.SmallIntegerField())
+    results = models.BigIntegerField()
+    priced = models.BigIntegerField()
+    cost = models.DecimalField(max_digits=36, decimal_places=12, help_text="Decimal, so that what is undone leaves 0.")
+    scores = models.DecimalField(max_digits=36, decimal_places=12)
+    merged = models.BooleanField(db_default=False)
+
+    class Meta:
+        verbose_name_plural = "tallies"
+        indexes = [
+            models.Index(fields=["eval", "at"]),
+            models.Index(fields=["id"], condition=models.Q(merged=False), name="tally_unmerged"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Tally {self.pk}"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -70,7 +71,7 @@ def pair(baseline: EvalVersion, candidate: EvalVersion, timeline: Timeline) -> P
         return None
     starts, ends = zip(timeline.reach(baseline.pk), timeline.reach(candidate.pk), strict=True)
     one, other = sorted([baseline.pk, candidate.pk], key=lambda pk: timeline.whole(pk).results)
-    bounds = {"start": max(starts), "end": min(ends), "most": MOST, "examples": EXAMPLES}
+    bounds: dict[str, Any] = {"start": max(starts), "end": min(ends), "most": MOST, "examples": EXAMPLES}
     with connection.cursor() as cursor:
         cursor.execute(SQL, {"eval": baseline.eval_id, "one": one, "other": other, **bounds})
         rows = cursor.fetchall()

@@ -1,4 +1,4 @@
-"""An eval's results by version and bucket of time, from one pass over an index."""
+"""An eval's results by version and bucket of time, summed from their tallies."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -16,9 +16,9 @@ Route = tuple[int, ...]
 
 SQL = """
     SELECT width_bucket(at, %(edges)s::timestamptz[]) - 1, version_id, verdict, route,
-        count(*), count(cost), coalesce(sum(cost), 0), coalesce(sum(score), 0)
-    FROM monitoring_result WHERE eval_id = %(eval)s AND at >= %(start)s AND at < %(end)s
-    GROUP BY 1, 2, 3, 4
+        sum(results)::bigint, sum(priced)::bigint, sum(cost)::float8, sum(scores)::float8
+    FROM analysis_tally WHERE eval_id = %(eval)s AND at >= %(start)s AND at < %(end)s
+    GROUP BY 1, 2, 3, 4 HAVING sum(results) > 0
 """
 
 

@@ -39,7 +39,7 @@ def main() -> None:
         host = folders.socket_folder(Path(site.process.environ()["EVALSITE_DATA_DIR"]))
         with psycopg.connect(host=str(host), dbname=postgres.DATABASE, user=postgres.ROLE, autocommit=True) as database:
             written = database.execute(FILL, {"targets": round(results / 1.2)}).rowcount
-            database.execute("VACUUM ANALYZE monitoring_result")
+            database.execute("VACUUM ANALYZE")
         print(f"{written:,} results")
         rule = {"name": "drop", "eval": "valid", "metric": "pass_rate", "threshold": 0.5, "window_minutes": 1440}
         for name, path, body in (

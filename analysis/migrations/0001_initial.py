@@ -116,4 +116,50 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("exam", "row"), name="one_mark_per_row")],
             },
         ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                ("verdict", models.CharField(max_length=20)),
+                ("route", django.contrib.postgres.fields.ArrayField(base_field=models.SmallIntegerField(), size=None)),
+                ("results", models.BigIntegerField()),
+                ("priced", models.BigIntegerField()),
+                (
+                    "cost",
+                    models.DecimalField(
+                        decimal_places=12, help_text="Decimal, so that what is undone leaves 0.", max_digits=36
+                    ),
+                ),
+                ("scores", models.DecimalField(decimal_places=12, max_digits=36)),
+                ("merged", models.BooleanField(db_default=False)),
+                (
+                    "eval",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="evals.eval",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="evals.evalversion",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "tallies",
+                "indexes": [
+                    models.Index(fields=["eval", "at"], name="analysis_ta_eval_id_646a1b_idx"),
+                    models.Index(condition=models.Q(("merged", False)), fields=["id"], name="tally_unmerged"),
+                ],
+            },
+        ),
     ]

@@ -74,8 +74,8 @@ def _follow_up(first: Experiment, second: Experiment, actor: Actor) -> None:
         asked = {"version": 2, "experiment": str(second.pk), "ask_for_review": True}
         request(prompt, asked | {"note": "Version 1 gives a number for tickets that have none."}, actor=actor)
         saved = Eval.find(actor.project, traffic.EVAL)
-        rule = {"metric": "pass_rate", "threshold": 0.8, "window_minutes": 24 * 60}
-        create_rule(name="Too many wrong order numbers", eval=saved, **rule, actor=actor)
+        name = "Too many wrong order numbers"
+        create_rule(name=name, eval=saved, metric="pass_rate", threshold=0.8, window_minutes=24 * 60, actor=actor)
 
 
 def _run(version: int, name: str, baseline: Experiment | None, actor: Actor) -> Experiment:

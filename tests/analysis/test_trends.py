@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from analysis import pairing
+from analysis.actions.merging import merge_tallies
+from analysis.models import Tally
 from analysis.periods import PERIODS, edges
+from monitoring.models import Result
 from tests.evals.support import triage
 from tests.experiments.factories import accepted
 from tests.support.results import new_version, scored
@@ -57,6 +60,22 @@ def test_errors_are_no_fails_and_unknown_cost_is_not_zero(editor):
     [version] = analysis(editor)["versions"]
     assert [version[name] for name in ("results", "pass_rate", "mean_score", "cost")] == [6, 0.75, 0.75, None]
     assert (version["low"], version["high"]) == pytest.approx(tuple(binomtest(3, 4).proportion_ci(method="wilson")))
+
+
+def test_the_charts_follow_results_that_change_or_go_before_and_after_merging(editor):
+    version = new_version(editor)
+    waiting, gone, *_ = scored(version, "WPPF", cost=0.1)
+    merge_tallies()
+    Result.objects.filter(pk=waiting.pk).update(verdict="failed", score=0, cost=0.3)
+    gone.delete()
+    [before] = analysis(editor)["versions"]
+    assert (before["verdicts"], before["cost"], before["mean_score"]) == ({"passed": 1, "failed": 2}, 0.5, 1 / 3)
+    merge_tallies()
+    assert (analysis(editor)["versions"], Tally.objects.count()) == ([before], 2)
+    Result.objects.all().delete()
+    assert analysis(editor)["versions"] == []
+    merge_tallies()
+    assert not Tally.objects.exists()
 
 
 def test_routes_are_named_by_their_steps(editor, provider):

@@ -2,11 +2,11 @@ import re
 from functools import cached_property
 from typing import Any
 
-import jsonschema_rs
 import orjson
 from pydantic import Field, field_validator
 
-from evals.checks.base import Grade, LocalCheck, Values, clip
+from evals.checks.base import Grade, LocalCheck, Values
+from evals.checks.schemas import Validator
 from evals.results import Subject
 from history.fields import json_text
 
@@ -51,30 +51,15 @@ class JsonSchema(JsonValid):
         if len(json_text(schema)) > MAX_SCHEMA_LENGTH:
             raise ValueError(f"A schema may be {MAX_SCHEMA_LENGTH:,} characters long.")
         try:
-            validator_of(schema)
-        except jsonschema_rs.ValidationError as error:
-            raise ValueError(f"Not a usable JSON schema. {explain(error)}") from None
+            Validator(schema)
+        except ValueError as error:
+            raise ValueError(f"Not a usable JSON schema. {error}") from None
         return schema
 
     @cached_property
-    def _validator(self) -> jsonschema_rs.Validator:
-        return validator_of(self.shape)
+    def _validator(self) -> Validator:
+        return Validator(self.shape)
 
     def grade_document(self, document: Any) -> Grade:
-        try:
-            self._validator.validate(document)
-        except jsonschema_rs.ValidationError as error:
-            return 0.0, explain(error)
-        return 1.0, "Fits the schema"
-
-
-def validator_of(schema: dict[str, Any]) -> jsonschema_rs.Validator:
-    """It fetches nothing, and matches patterns in linear time."""
-    return jsonschema_rs.validator_for(schema, offline=True, pattern_options=jsonschema_rs.RegexOptions())
-
-
-def explain(error: jsonschema_rs.ValidationError) -> str:
-    """The message starts with the value, however long, and ends with what is wrong with it."""
-    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.instance_path)
-    message = error.message if len(error.message) <= 200 else f"{error.message[:60]}…{error.message[-139:]}"
-    return f"At {clip('$' + path)}: {message}"
+        problem = self._validator.problem(document)
+        return float(not problem), problem or "Fits the schema"

@@ -7,11 +7,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import jsonschema_rs
 import orjson
 
 from evals.checks.base import Grade, LocalCheck, MissingError, Values, alternatives, clip, quote
-from evals.checks.structure import explain, validator_of
+from evals.checks.schemas import Validator
 from evals.checks.text import same_json
 from evals.results import Subject
 from history.fields import as_text, json_text
@@ -115,19 +114,17 @@ class ToolSchema(ToolCheck):
                 return 0.0, f"{quote(call.name)} is not one of the tools"
             if not isinstance(_given(call), dict):
                 return 0.0, f"The arguments are not a JSON object: {call}"
-            try:
-                _validator(call.name, json_text(offered[call.name])).validate(_given(call))
-            except jsonschema_rs.ValidationError as error:
-                return 0.0, f"{clip(call.name)}: {explain(error)}"
+            if problem := _validator(call.name, json_text(offered[call.name])).problem(_given(call)):
+                return 0.0, f"{clip(call.name)}: {problem}"
         return 1.0, "Every call fits its tool's schema"
 
 
 @lru_cache(maxsize=256)
-def _validator(name: str, schema: str) -> jsonschema_rs.Validator:
+def _validator(name: str, schema: str) -> Validator:
     try:
-        return validator_of(orjson.loads(schema))
-    except jsonschema_rs.ValidationError as error:
-        raise ValueError(f"The schema of {quote(name)} is not usable. {explain(error)}") from None
+        return Validator(orjson.loads(schema))
+    except ValueError as error:
+        raise ValueError(f"The schema of {quote(name)} is not usable. {error}") from None
 
 
 def _by_names(right: bool, made: list[Call], wanted: list[Call]) -> Grade:

@@ -1,11 +1,10 @@
-"""Testing an eval on one answer. Nothing is saved. A judge is really called, once, while the person waits."""
+"""Testing an eval on one answer. Nothing is saved. A judge is really called, while the person waits."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import replace
 
-from asgiref.sync import async_to_sync
+from asgiref.sync import async_to_sync, sync_to_async
 from django.core.exceptions import ValidationError
 
 from accounts.actor import Actor
@@ -15,12 +14,10 @@ from evals.interpreter import Program
 from evals.reach import providers_of
 from evals.results import Result, Subject
 from evals.scoring import Scoring
+from jobs.guest import Guest
+from providers.caller import Caller
 from providers.chat import CallError, Chat, Reply
-from providers.failures import RequestError
-from providers.link import Link
 from providers.models import Provider
-from providers.network import Network
-from providers.prices import PriceList
 
 SECONDS = 60
 
@@ -31,26 +28,21 @@ def try_out(scoring: Scoring, subject: Subject, *, actor: Actor, only: str = "",
     for option, step in {"only": only, "until": until}.items():
         if step and step not in [one["id"] for one in scoring.graph["steps"]]:
             raise ValidationError({option: f"No step has the id {quote(step)}."})
-    ask = asking(Provider.objects.filter(project=actor.project, pk__in=providers_of(scoring.graph)))
+    ask = asking(list(Provider.objects.filter(project=actor.project, pk__in=providers_of(scoring.graph))))
     program = Program(scoring.graph, scoring.mapping, scoring.threshold)
     return async_to_sync(program.run)(subject, ask, start=only, until=only or until)
 
 
-def asking(providers: Iterable[Provider]) -> Ask:
-    """One attempt a call, since a person is waiting."""
-    links = {str(one.pk): (Link(one), PriceList(one)) for one in providers if not one.is_recorded}
+def asking(providers: Sequence[Provider]) -> Ask:
+    """Within each provider's cap, and for only as long as a person would wait."""
 
     async def ask(provider_id: str, chat: Chat) -> Reply:
-        if provider_id not in links:
-            raise CallError("A provider of recorded answers cannot answer anything new.")
-        link, prices = links[provider_id]
+        guest = Guest()
+        caller = await sync_to_async(Caller)(guest, providers)
         try:
-            async with aclosing(Network()) as network, asyncio.timeout(SECONDS):
-                reply = await link.chat(network, chat)
-        except RequestError as error:
-            raise CallError(link.explain(error)) from None
+            async with aclosing(guest.commons), asyncio.timeout(SECONDS):
+                return await caller.chat(provider_id, chat)
         except TimeoutError:
-            raise CallError(f"It did not answer within {SECONDS} seconds.") from None
-        return replace(reply, cost=prices.cost(chat.model, reply))
+            raise CallError(f"It did not answer within {SECONDS} seconds. {guest.waiting}".strip()) from None
 
     return ask

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, MutableSequence
+from collections.abc import Iterable, Iterator, Mapping, MutableSequence
 from typing import Annotated, Any, Self
 from uuid import UUID
 
@@ -45,7 +45,7 @@ class Output(Shape):
     error: str = ""
     tool_calls: list[dict[str, Any]] | None = None
     agent_run_id: Label = ""
-    scores: dict[Name, Annotated[float, Field(ge=0, le=1)] | None] = Field(default_factory=dict)
+    scores: dict[Name, Amount | None] = Field(default_factory=dict)
     score_errors: dict[Name, str] = Field(default_factory=dict)  # why a score could not be worked out
     metadata: dict[str, Any] = Field(default_factory=dict)
     cost: Amount | None = None
@@ -67,8 +67,11 @@ def listed(outputs: Any) -> list[Any]:
     return outputs
 
 
-def read_outputs(outputs: Iterable[Any], column: Column, scope: Scope) -> Iterator[Draft]:
-    """A cell for each output. It ends in a refusal if some are bad, which names the first of them by their index."""
+def read_outputs(outputs: Iterable[Any], column: Column, scope: Scope, scales: Mapping[str, float]) -> Iterator[Draft]:
+    """A cell for each output. It ends in a refusal if some are bad, which names the first of them by their index.
+
+    `scales` has the highest value of each score that a scorer reads. That of any other is 1.
+    """
     rows, scenarios = scope.rows.tolist(), scope.scenarios.tolist()
     positions = {scenario: position for position, scenario in enumerate(scenarios)}
     # For each repetition, the index of the output at each position.
@@ -79,6 +82,7 @@ def read_outputs(outputs: Iterable[Any], column: Column, scope: Scope) -> Iterat
             with within(f"outputs[{index}]"):
                 output, repaired = validated(Output, data)
                 position = _position(output, positions)
+                _require_on_scale(output, scales)
                 if (first := first_seen[output.repetition][position]) >= 0:
                     message = f"Position {position} is already in outputs[{first}]. Number repeats with `repetition`."
                     raise ValidationError({_locator(output): message})
@@ -91,6 +95,13 @@ def read_outputs(outputs: Iterable[Any], column: Column, scope: Scope) -> Iterat
             yield _filled(cell, output)
     if problems:
         raise ValidationError(problems)
+
+
+def _require_on_scale(output: Output, scales: Mapping[str, float]) -> None:
+    for name, score in output.scores.items():
+        if score is not None and score > (best := scales.get(name, 1)):
+            message = f"{score:g} is above {best:g}. For another scale, give a “reported” scorer its “out_of”."
+            raise ValidationError({f"scores.{name}": message})
 
 
 def _locator(output: Output) -> str:

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -7,10 +8,12 @@ from django.db import transaction
 from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.models import Snapshot
+from evals.checks.figures import Reported
+from evals.graph import nodes_of
 from experiments.actions.parts import take
 from experiments.actions.series import add_experiment, check_place, pin_snapshot
 from experiments.grading import CellStatus
-from experiments.models import Column, Experiment
+from experiments.models import Column, Experiment, Scorer
 from experiments.outputs import Ingest, listed, read_outputs
 from experiments.preview import rows_to_run
 from experiments.resolving import base_key, prompt_version, resolve_scorers
@@ -44,9 +47,10 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
         raise ValidationError({"upload": "Give either outputs or an upload."})
     snapshot, rows, base, column = _setting(spec, actor)
     outputs = take(spec.upload, actor=actor) if spec.upload else listed(data.get("outputs"))
+    scales = _scales(resolve_scorers(actor.project, spec, snapshot, base, None))
     with TemporaryFile() as file:
-        spool = Spool(read_outputs(outputs, column, scope(snapshot, rows)), file)
-        _add_implied_scorers(spec, list(spool.scores))
+        spool = Spool(read_outputs(outputs, column, scope(snapshot, rows), scales), file)
+        _add_implied_scorers(spec, list(spool.scores), scales)
         scorers = resolve_scorers(actor.project, spec, snapshot, base, spool.metadata)
         experiment = add_experiment(
             spec,
@@ -85,11 +89,15 @@ def _setting(spec: Ingest, actor: Actor) -> tuple[Snapshot, int, str, Column]:
     return snapshot, rows, base, column
 
 
-def _add_implied_scorers(spec: Ingest, reported: list[str]) -> None:
+def _scales(scorers: list[Scorer]) -> dict[str, float]:
+    steps = [node.step for scorer in scorers for node in nodes_of(scorer.graph)]
+    return {step.score: step.out_of for step in steps if isinstance(step, Reported)}
+
+
+def _add_implied_scorers(spec: Ingest, reported: list[str], named: Collection[str]) -> None:
     """Each of the user's own scores counts as a scorer. With no scorer at all, outputs must match Expected."""
     if len(reported) > MAX_SCORERS:
         raise ValidationError({"outputs": f"These hold {len(reported)} names of scores, and may hold {MAX_SCORERS}."})
-    named = [scorer.get("score") for scorer in spec.scorers if scorer.get("check") == "reported"]
     spec.scorers += [{"check": "reported", "score": name} for name in reported if name not in named]
     if not (spec.scorers or spec.evaluator_ids or spec.judge):
         spec.scorers = [{"check": "exact_match"}]

@@ -44,6 +44,19 @@ def test_the_users_own_scores_count(editor, pump):
     assert [(cell["status"], cell["score"]) for cell in cells] == [("passed", 0.9), ("failed", 0), ("unscored", None)]
 
 
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_score_is_read_on_its_scorers_scale(editor, pump, saved):
+    make_sums(editor, 2)
+    stars = {"check": "reported", "score": "stars", "out_of": 5}
+    accepted(editor.api.post("/api/v1/evals", {"name": "rating", "check": stars}))
+    scorers = [{"eval": "rating"} if saved else stars]
+    experiment = ingest(editor, [at(0, scores={"stars": 4}), at(1, scores={"stars": 1})], scorers=scorers)
+    cells = cells_of(editor, experiment)
+    assert [(cell["status"], cell["score"]) for cell in cells] == [("passed", 0.8), ("failed", 0.2)]
+    body = {"dataset": "qa", "outputs": [at(0, scores={"stars": 6})], "scorers": scorers}
+    assert list(editor.api.post("/api/v1/experiments/ingest", body).json()) == ["outputs[0].scores.stars"]
+
+
 def test_a_saved_eval_is_named_by_id(editor, pump):
     make_sums(editor, 1)
     saved = accepted(editor.api.post("/api/v1/evals", {"name": "right", "level": "span", "check": NUMBER}))

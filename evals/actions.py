@@ -10,7 +10,7 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from evals.authoring import MAX_CASES, Case, brief, propose
 from evals.mapping import default_source
-from evals.models import Eval, EvalVersion
+from evals.models import AUTHORING, Eval, EvalVersion
 from evals.options import within
 from evals.scoring import Scoring, drawing_of, resolve, resolve_graph
 from evals.trial import asking
@@ -19,7 +19,6 @@ from history.storable import storable
 from providers.chat import CallError, Chat
 from providers.models import Provider
 
-AUTHORING = "authoring"  # the author of a version that a model proposed. The audit log names who asked for it
 AUTHORED = "eval.authored"
 AFTER_PRODUCTION: list[Callable[[Eval, Actor, bool], None]] = []  # run in its transaction; True to go live
 

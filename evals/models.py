@@ -13,11 +13,13 @@ from evals.interpreter import Program
 from history.fields import OrderedJSONField
 from history.models import Version
 
+AUTHORING = "authoring"  # the author of a version that a model proposed. The audit log names who asked for it
+
 
 class EvalQuerySet(models.QuerySet["Eval"]):
     def whole(self) -> Self:
-        """With the version in production and the latest, in two queries."""
-        newest = models.Prefetch("versions", EvalVersion.objects.all()[:1], to_attr="newest")
+        """With the version in production and the newest ones, in two queries."""
+        newest = models.Prefetch("versions", _newest_by_author(EvalVersion.objects.all()), to_attr="newest")
         return self.select_related("project", "production").prefetch_related(newest)
 
 
@@ -37,23 +39,24 @@ class Eval(Named):
 
     @cached_property
     def newest(self) -> list["EvalVersion"]:
-        return list(self.versions.all()[:1])
+        return list(_newest_by_author(self.versions.all()))
 
     @property
     def latest(self) -> "EvalVersion":
-        return self.newest[0]
+        return max(self.newest, key=lambda version: version.number)
 
-    @property
-    def inapplicable(self) -> str:
-        """Why it cannot score an experiment, if it cannot."""
+    def why_not(self, *, tools: bool) -> str:
+        """Why it cannot score an experiment, if it cannot. `tools` says whether any answer can hold tool calls."""
         version = self.version()
         version.eval = self
+        if not (tools or version.inapplicable) and reach.reads_tool_calls(version.graph, version.defaults["mapping"]):
+            return "It reads tool calls, and no column offers its model any tools."
         return version.inapplicable
 
     def version(self, number: int | None = None) -> "EvalVersion":
-        """By default the one in production, else the latest."""
+        """By default the one in production, else the latest. A model's proposal comes after any that a person saved."""
         if number is None:
-            return self.production or self.latest
+            return self.production or max(self.newest, key=lambda one: (one.author_name != AUTHORING, one.number))
         found = self.versions.filter(number=number).first()
         if found is None:
             raise ValidationError({"version": not_found(f"“{self.name}” has no version {number}.")})
@@ -116,3 +119,7 @@ class EvalVersion(Version):
 
     def program(self) -> Program:
         return Program(self.graph, self.defaults["mapping"], self.defaults["threshold"])
+
+
+def _newest_by_author(versions: models.QuerySet[EvalVersion]) -> models.QuerySet[EvalVersion]:
+    return versions.order_by("eval_id", "author_name", "-number").distinct("eval_id", "author_name")

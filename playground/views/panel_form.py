@@ -36,6 +36,10 @@ class PanelForm(PromptForm, ColumnPart):
         values |= {"provider": provider, "model": values.get("model") or model}
         put(data, prefix, values | {"role": [role for role, _ in rows], "content": [text for _, text in rows]})
 
+    @property
+    def offers_tools(self) -> bool:
+        return bool(self.panel and self.panel.content.params.get("tools"))
+
     @cached_property
     def panel(self) -> Panel | None:
         """None if the form is not in order."""

@@ -83,4 +83,4 @@ def test_a_graph_is_saved_and_says_why_it_cannot_score_an_experiment(editor):
     Provider.objects.create(project=editor.actor.project, name="local", kind="openai", base_url="http://127.0.0.1:1/v1")
     first = post(editor, {"name": "triage", "graph": triage()}).json()
     assert post(editor, {"name": "copy", "graph": first["graph"]}).json()["fingerprint"] == first["fingerprint"]
-    assert "ask a person" in Eval.objects.get(name="triage").inapplicable
+    assert "ask a person" in Eval.objects.get(name="triage").why_not(tools=True)

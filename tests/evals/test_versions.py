@@ -4,6 +4,7 @@ import pytest
 
 from evals.actions import save_eval, set_production
 from evals.models import Eval, EvalVersion
+from evals.scoring import resolve
 from history.models import AuditEntry
 from tests.datasets.factories import make_dataset
 from tests.evals.support import ending, step, triage
@@ -57,9 +58,20 @@ def test_a_proposal_is_retried_once_and_saved_as_a_draft(editor, provider, mock)
     assert last_audit("eval.authored").user == editor.actor.user
 
 
+def test_a_proposal_is_the_default_only_while_no_person_has_saved_a_version(editor, provider, mock):
+    mock.answer = lambda body: json.dumps(POLITE)
+    post(editor, "evals/a/author", WISH)
+    assert resolve(editor.actor.project, {"eval": "a"}, None).version.number == 1
+    save_eval("a", check={"check": "number"}, actor=editor.actor)
+    post(editor, "evals/a/author", WISH)
+    assert resolve(editor.actor.project, {"eval": "a"}, None).version.number == 2
+    [listed] = editor.api.get("/api/v1/evals").json()["results"]
+    assert (listed["version"], listed["latest"]) == (2, 3)
+
+
 @pytest.mark.parametrize(
     ("reply", "blamed", "calls"),
-    [("Sorry", "description", 2), ('{"steps": [1, {"kind": []}]}', "description", 2), (failure(500), "provider", 1)],
+    [("Sorry", "description", 2), ('{"steps": [1, {"kind": []}]}', "description", 2), (failure(400), "provider", 1)],
 )
 def test_a_failed_proposal_saves_nothing(editor, provider, mock, reply, blamed, calls):
     mock.answer = lambda body: reply

@@ -224,3 +224,14 @@ def test_the_page_takes_a_fixed_number_of_queries(editor, django_assert_num_quer
     form = Form(editor, "new/")
     with django_assert_num_queries(15):
         form.press("refresh", columns1__model="strong")
+
+
+def test_an_eval_of_tool_calls_can_be_picked_only_once_a_column_offers_tools(editor):
+    dataset, code = make_sums(editor, 1), "def evaluate(tool_calls):\n    return bool(tool_calls)"
+    saved = save_eval("calls", check={"check": "python", "code": code}, actor=editor.actor)
+    button = f'value="score:{saved.eval_id}"'
+    form = Form(editor, f"new/?dataset={dataset.pk}")
+    assert "no column offers its model any tools" in form.reply.text
+    assert button not in form.reply.text
+    tools = '{"tools": [{"type": "function", "function": {"name": "add"}}]}'
+    assert button in form.press("preview", columns1__params=tools).reply.text

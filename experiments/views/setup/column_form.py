@@ -37,6 +37,10 @@ class ColumnPart(Part):
         """One for each column that it makes."""
         raise NotImplementedError
 
+    @property
+    def offers_tools(self) -> bool:
+        raise NotImplementedError
+
 
 class ColumnForm(ColumnPart):
     """An input, and the models that answer it. Each model makes a column."""
@@ -89,6 +93,10 @@ class ColumnForm(ColumnPart):
             ticked = self.value("inputs") or []
             spec["inputs"] = [name for name in dict.fromkeys([*self.order, *ticked]) if name in ticked]
         return [spec | {"model": model} for model in self.named_models or [""]]
+
+    @property
+    def offers_tools(self) -> bool:
+        return bool(((self.version.params if self.version else {}) | (self.value("params") or {})).get("tools"))
 
     @property
     def named_models(self) -> list[str]:

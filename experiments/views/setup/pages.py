@@ -86,9 +86,10 @@ def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 def scorer_offers(setup: Setup, shelf: Shelf, external: bool = False) -> dict[str, Any]:
     """For experiments/setup/scorers.html. Only ingested outputs report scores of their own."""
+    tools = external or any(column.offers_tools for column in setup.columns)
     return {
         "checks": [(kind, one.label, one.summary) for kind, one in CHECKS.items() if external or one is not Reported],
-        "evals": shelf.evals.values(),
+        "evals": [(saved, saved.why_not(tools=tools)) for saved in shelf.evals.values()],
         "room_for_scorer": len(setup.scorers) < MAX_SCORERS,
     }
 

@@ -24,9 +24,11 @@ SECTIONS = {
         Section("Playground", "square-play", "playground/", Role.EDITOR),
         Section("Reviews", "git-pull-request", "reviews/"),
         Section("Evals", "list-checks", "evals/"),
+    ],
+    "Production": [
         Section("Traces", "list-tree", "traces/"),
-        Section("Alerts", "bell", "alerts/"),
         Section("Grading", "clipboard-check", "grading/"),
+        Section("Alerts", "bell", "alerts/"),
     ],
     "Project": [
         Section("Providers", "plug", "providers/"),

@@ -123,10 +123,10 @@ class RowAdmin(Workplace):
                 return self._done(request, dataset, "Saved the row.")
         return self.form_page(request, f"Change row {row.scenario} of {dataset}", form, row=row, table=dataset)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Row]) -> HttpResponse | None:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
         with or_404():  # Django looks the ticks up without checking them
             revisions_in(request.POST.getlist("_selected_action"))
-        return super().response_action(request, queryset)
+        return super().response_action(request, *args, **kwargs)
 
     @admin.action(description="Tag or edit the selected rows")
     def edit_rows(self, request: HttpRequest, chosen: QuerySet[Row], delete: bool = False) -> HttpResponse | None:

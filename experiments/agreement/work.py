@@ -22,6 +22,7 @@ from experiments.running.news import news_of
 from history.fields import as_text
 from history.fingerprint import fingerprint
 from history.news import tell
+from jobs import actions as jobs
 from jobs.context import Context
 from jobs.kinds import Key, Work
 from jobs.models import Job
@@ -56,7 +57,10 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         self.places = {column.pk: column.place for column in self.revision.columns}
         self.judge = agreement_judge(self.rule, self.revision.columns[0])
         self.caller = Caller(context, Provider.objects.filter(pk=self.judge[0]))
-        self.budget = Budget(self.revision)
+        self.budget = budget = Budget(self.revision)
+        if self.rule["match"] == "judge" and budget.cap is not None and budget.spent >= budget.cap:
+            # The last cell reached the cap, which stopped nothing then.
+            jobs.stop(job, "It reached its spending cap before the judge had grouped the answers.", interrupt=False)
 
     def load(self, keys: list[Key]) -> list[Vote]:
         positions = [position for position, _ in keys]
@@ -80,7 +84,8 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         return votes
 
     async def ready(self) -> None:
-        await self.budget.allows()
+        if self.rule["match"] == "judge":
+            await self.budget.allows()
 
     async def perform(self, vote: Vote) -> Vote:
         if vote.taken_before:
@@ -162,7 +167,7 @@ def _label(revision: Revision) -> str | None:
     # A rerun votes again on rows that this run has labelled. Those got their Expected from it all the same.
     kept = dataset.rows.filter(scenario__any=[scenario for scenario, one in outcomes.items() if one == "kept"])
     for scenario, origin in kept.values_list("scenario", "origin"):
-        if origin.get("run") == str(experiment.pk):
+        if (origin or {}).get("run") == str(experiment.pk):
             outcomes[scenario] = "confirmed"
     for outcome in set(outcomes.values()):
         ids = [pk for pk, scenario, *_ in winners if outcomes[scenario] == outcome]

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from datasets.actions.rows import Change, edit_row
 from experiments.agreement.voting import normalised, read_groups, winner
+from providers.actions import set_price
 from tests.datasets.factories import make_dataset, rows_of
 from tests.experiments.factories import act, finished, run, start
 from tests.support.provider import Answer, completion, failure
@@ -109,6 +110,17 @@ def test_a_run_stopped_while_the_judge_works_labels_nothing_until_it_goes_on(edi
     mock.answer = answer
     assert act(editor, experiment, "rerun", only="errored")["agreement"]["confirmed"] == 2
     assert (labels(editor), len(mock.requests)) == (["3", "5"], 8)
+
+
+@pytest.mark.parametrize(("match", "status", "label"), [("text", "completed", "3"), ("judge", "stopped", None)])
+def test_a_cap_that_the_last_cell_reaches_stops_only_a_judge(
+    editor, admin, answering, provider, pump, match, status, label
+):
+    for model in "abc":
+        set_price(provider, model, input=25_000, output=0, actor=admin.actor)  # a dollar a call
+    answering("3|three|3")
+    experiment = run(editor, columns=COLUMNS, scorers=[], agreement={"match": match}, spending_cap=2.5)
+    assert (experiment["status"], experiment["spent"], labels(editor)) == (status, 3, [label])
 
 
 def test_one_column_cannot_agree(editor, answering):

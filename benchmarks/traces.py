@@ -33,6 +33,8 @@ QUERIES: dict[str, dict[str, Any]] = {
     "model": {"conditions": [{"field": "model", "value": "gpt-4o-mini"}]},
     "absent agent": {"conditions": [{"field": "agent", "value": "nobody"}]},
     "attribute": {"conditions": [{"field": "attribute", "key": "user.id", "value": "user-7"}]},
+    "attribute has": {"conditions": [{"field": "attribute", "key": "user.id", "op": "contains", "value": "zz"}]},
+    "attribute set": {"conditions": [{"field": "attribute", "key": "nothing", "op": "present"}]},
     "errors": {"conditions": [{"field": "status", "value": "error"}]},
     "very slow": {"conditions": [{"field": "duration_ms", "op": "at_least", "value": 10**9}]},
 }

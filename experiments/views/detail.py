@@ -87,6 +87,13 @@ class GridView:
             return reverse("experiments:rerun", args=[self.actor.project.slug, self.revision.experiment_id])
         return None
 
+    @cached_property
+    def curated(self) -> Column | None:
+        """The column whose answers go along when ticked rows are added to a dataset, if this person can add any."""
+        if self.actor.role.includes(Role.EDITOR) and not self.revision.job.active:
+            return self.filters.column or self.revision.columns[0]
+        return None
+
     @property
     def base_name(self) -> str | None:
         return next(iter(self.revision.experiment.snapshot.by_name({self.revision.base: None})), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Case, F, Func, IntegerField, Q, QuerySet, When
+from django.db.models import Case, F, Func, IntegerField, Q, QuerySet, TextField, When
 from django.db.models.functions import Left
 from numpy.typing import NDArray
 
@@ -18,6 +18,7 @@ from experiments.grading import CellStatus, mean_score
 from experiments.models import Cell, Column, Comparison, Revision
 from experiments.scope import scope
 
+MARKS = {"length": "cut off", "incomplete": "cut off", "refusal": "refused", "content_filter": "filtered"}
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
 POSITION = ("position", ">i4")
 
@@ -42,8 +43,13 @@ class Glimpse(NamedTuple):
     text: str
     size: int
     error: str
+    finish_reason: str | None
     tool_calls: list[dict[str, Any]] | None
     overruled: str
+
+    @property
+    def mark(self) -> str:
+        return MARKS.get(self.finish_reason or "", "")
 
     @property
     def calls(self) -> str:
@@ -125,6 +131,7 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
         Left("output", GLIMPSE_CHARACTERS),
         size,
         Left("error", GLIMPSE_CHARACTERS),
+        Func("extras", template="%(expressions)s ->> 'finish_reason'", output_field=TextField()),
     ]
     found = revision.cells().filter(position__in=shown).order_by("repetition")
     for position, column, *cell in found.values_list("position", "column", *short, "tool_calls", "overruled"):

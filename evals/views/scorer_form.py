@@ -76,7 +76,7 @@ class ScorerForm(StepFields):
 
     @property
     def main_fields(self) -> list[forms.BoundField]:
-        unusual = [field for name, field in self.sources.items() if self.saved or name not in PARTS]
+        unusual = [field for name, field in self.sources.items() if self.saved or name not in (*PARTS, "tools")]
         return [*self.shown(["version"]), *super().main_fields, *self.shown([*["threshold"] * self.graded, *unusual])]
 
     @property

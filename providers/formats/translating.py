@@ -14,7 +14,7 @@ CHAT_ONLY = (
 
 
 def cannot_take(what: str) -> RequestError:
-    return RequestError(Cause.REQUEST, f"cannot be sent {what}: Evalsite has no way to say that in its API.")
+    return RequestError(Cause.REQUEST, f"cannot be sent {what} through its API. Leave that out.")
 
 
 def refuse(params: Params, names: Iterable[str]) -> None:

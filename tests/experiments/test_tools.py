@@ -6,7 +6,7 @@ import pytest
 from tests.datasets.factories import make_dataset, post_file
 from tests.evals.test_tool_checks import HIGHER, LAND, RISE, TOOLS
 from tests.experiments.factories import STRONG, WEAK, accepted, cells_of, counts, make_sums, run
-from tests.experiments.test_setup import Form
+from tests.experiments.test_setup import Form, ask
 from tests.providers.formats.shapes import message, response, speaking
 from tests.support.provider import completion
 
@@ -76,6 +76,32 @@ def test_a_setting_that_the_provider_cannot_carry_refuses_the_run(admin, provide
     refusal = admin.api.post("/api/v1/experiments", {"dataset": "qa"} | spec)
     assert refusal.status_code == 400
     assert "cannot be sent “temperature”" in str(refusal.json())
+
+
+def test_the_form_puts_such_a_refusal_at_the_settings_own_field(admin, provider):
+    make_sums(admin)
+    speaking("anthropic", provider, admin)
+    form = Form(admin, "new/")
+    column = form.values["columns"][0]
+    form.press("refresh", **{f"{column}-model": "strong", f"{column}-temperature": "0"})
+    assert list(form.problems) == [f"id_{column}-temperature"]
+
+
+def test_a_prompts_setting_that_a_column_unsets_stays_unset_when_the_run_is_edited(admin, provider, mock, pump):
+    make_sums(admin, 1)
+    ask(admin, params={"temperature": 0})
+    speaking("anthropic", provider, admin)
+    mock.answer = lambda _: message()
+    experiment = run(admin, columns=[STRONG | {"prompt": "ask", "params": {"temperature": None}}])
+    form = Form(admin, f"{experiment['id']}/edit/")
+    assert (form.spec["columns"][0]["params"], form.problems) == ({"temperature": None}, {})
+
+
+@pytest.mark.parametrize(("reason", "mark"), [("length", "cut off"), ("content_filter", "filtered")])
+def test_the_grid_marks_an_answer_that_is_not_whole(editor, mock, pump, reason, mark):
+    make_sums(editor, 2)
+    mock.answer = lambda one: completion("It is", reason if "1 + 1" in str(one) else "stop")
+    assert editor.client.get(run(editor)["url"]).text.count(f">{mark}<") == 1
 
 
 REPLIES = {

@@ -1,3 +1,4 @@
+import re
 from collections import defaultdict
 from functools import cached_property
 from typing import Any
@@ -120,8 +121,8 @@ class ColumnForm(ColumnPart):
 
     def blame(self, path: str, messages: list[str]) -> None:
         for message in messages if path == "params" else []:
-            if name := next((name for name in OWN_FIELDS if message.startswith(f"“{name}”") and self.typed(name)), ""):
-                super().blame(name, [message.replace(f"“{name}”", "This")])
+            if name := next((name for name in OWN_FIELDS if f"“{name}”" in message and self.typed(name)), ""):
+                super().blame(name, [re.sub(f"^“{name}”", "This", message)])
                 messages = [other for other in messages if other != message]
         if messages:
             super().blame(path, messages)

@@ -15,6 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 MEMORY_BYTES = 1536 * 2**20
 TOO_LARGE = 2
+COVER_LINES = 5
 
 
 def text_of(cell: object) -> str:
@@ -38,11 +39,11 @@ def text_of(cell: object) -> str:
 
 
 def _first_table(book: CalamineWorkbook, names: list[str]) -> str | None:
-    """A cover or a sheet of notes, with its one column, gives way to a table behind it."""
+    """A cover or a sheet of notes, with a few lines in one column, gives way to a table behind it."""
     filled = None
     for name in names if names[1:] else []:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height > 1 and sheet.width > 1:
+        if sheet.height > COVER_LINES or min(sheet.height, sheet.width) > 1:
             return name
         filled = filled or (name if sheet.height else None)
     return filled or next(iter(names), None)
@@ -51,8 +52,9 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> str | None:
 def main(asked: str, room: int) -> None:
     book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
-    name = asked if asked in names else _first_table(book, names)
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    names = [*visible, *(sheet.name for sheet in sheets)]
+    name = asked if asked in names else _first_table(book, visible or names)
     if name is None or not (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height:
         print("[]")
         return

@@ -10,7 +10,8 @@ MOST_COLUMNS = 8
 
 def news_of(revision: Revision, job: Job) -> News:
     experiment, verdicts = revision.experiment, verdicts_of(revision)
-    lines = [job.error or job.stop_reason]
+    # A provider's error may quote a row, which must neither leave the portal nor outlive its erasure.
+    lines = ["No cell was answered. Its page says why." if job.error else job.stop_reason]
     for place, column in enumerate(revision.columns[:MOST_COLUMNS]):
         tally = revision.tally(column)
         line = f"{column.label}: {tally.passed:,} of {tally.scored:,} passed"

@@ -32,6 +32,7 @@ class Task:
     expected: Any
     cell: Draft
     results: list[Result | None] | None  # None until there is an answer
+    erased: bool
     spent: float = 0.0
 
 
@@ -55,23 +56,25 @@ class Run(Work[Task, Task], kind="experiment"):
     def load(self, keys: list[Key]) -> list[Task]:
         places = [Place(*key) for key in keys]
         found = Row.objects.filter(pk__any={place.row for place in places})
-        rows = {row[0]: row[1:] for row in found.values_list("pk", "scenario", "values", "expected")}
+        rows = {row[0]: row[1:] for row in found.values_list("pk", "scenario", "values", "expected", "erased_at")}
         answers = self._answers(places) if self.has_answers else {}
         tasks = []
         for place in places:
-            column, (scenario, values, label) = self.columns[place.column], rows[place.row]
+            column, (scenario, values, label, erased_at) = self.columns[place.column], rows[place.row]
             expected = self.revision.expected(values, label)
             if cell := answers.get(place):
-                tasks.append(Task(column, values, expected, cell, unpack(cell.verdicts, cell.scores, cell.notes)))
+                results = unpack(cell.verdicts, cell.scores, cell.notes)
             else:
-                cell = Draft(column.pk, place.row, scenario, place.position, place.repetition)
-                tasks.append(Task(column, values, expected, cell, None))
+                cell, results = Draft(column.pk, place.row, scenario, place.position, place.repetition), None
+            tasks.append(Task(column, values, expected, cell, results, erased_at is not None))
         return tasks
 
     async def ready(self) -> None:
         await self.budget.allows()
 
     async def perform(self, task: Task) -> Task:
+        if task.erased:
+            return self.give_up(task, "The row has been erased.")
         column, cell = task.column, task.cell
         chat = chat_for(column, self.table, task.values) if column.provider_id else None
         if task.results is None:

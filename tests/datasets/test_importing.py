@@ -74,6 +74,11 @@ def test_an_older_encoding_is_read_and_named(editor, encoding, text, word):
     assert f"giving “{word}”" in note
 
 
+def test_a_plain_list_is_no_cover_sheet(editor):
+    prompts = [["q"], *([f"prompt {number}"] for number in range(6))]
+    assert imported(editor, workbook(Prompts=prompts, Lookup=[["a", "b"], ["1", "2"]]), "book.xlsx")["rows"] == 6
+
+
 def test_cells_stay_as_typed(editor):
     imported(editor, "fruit;price;a;b;c\npear;1,20;007;NA;TRUE")
     assert inputs(editor) == [{"fruit": "pear", "price": "1,20", "a": "007", "b": "NA", "c": "TRUE"}]

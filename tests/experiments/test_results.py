@@ -13,6 +13,7 @@ from tests.experiments.factories import (
     STRONG,
     WEAK,
     accepted,
+    act,
     cells_of,
     finished,
     ingest,
@@ -155,6 +156,19 @@ def test_an_erased_row_is_neither_restored_nor_passed_on(editor, admin):
     assert len(exported(editor, experiment, format="chat").splitlines()) == 1
     save(editor, experiment, dataset="hard")
     assert labels(editor, "hard") == [(None, None), ("please do", None)]
+
+
+def test_an_erased_row_is_neither_sent_nor_failed(editor, admin, mock):
+    make_sums(editor, 2)
+    before = run(editor)
+    admin.api.post(f"/api/v1/datasets/qa/rows/{rows_of(editor)[0]['id']}/erase")
+    after = run(editor, dataset_version=1)
+    assert ([cell["status"] for cell in cells_of(editor, after)], len(mock.requests)) == (["errored", "passed"], 3)
+    assert after["verdict"]["counts"]["regressed"] == 0
+    assert [cell["status"] for cell in cells_of(editor, act(editor, before, "rerun", scorer="Number"))] == [
+        "unscored",
+        "passed",
+    ]
 
 
 def test_erasure_waits_for_a_run(editor, admin, mock):

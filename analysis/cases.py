@@ -10,9 +10,9 @@ from analysis.rehearsal import KnownCase
 from analysis.standing import Evidence
 from evals.models import Eval
 from evals.results import Verdict
+from history.fields import as_text
 from monitoring.listing import entries
 from monitoring.models import Result
-from prompts.templating import as_text
 
 LENGTH = 300
 

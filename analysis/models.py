@@ -6,10 +6,9 @@ from django.db import models
 from datasets.models import Row, Snapshot
 from evals.models import Eval, EvalVersion
 from evals.results import Subject
-from history.fields import OrderedJSONField
+from history.fields import OrderedJSONField, as_text
 from history.models import Authored
 from jobs.models import Job
-from prompts.templating import as_text
 
 
 class Sample(Authored):

@@ -12,7 +12,7 @@ from evals.graph import Graph
 from evals.options import Options, refusals
 from evals.scoring import EXTRACTIONS, Scoring
 from evals.steps import KINDS, OPS
-from prompts.templating import as_text
+from history.fields import as_text
 from providers.chat import Chat
 
 MAX_CASES = 20

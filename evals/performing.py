@@ -13,10 +13,10 @@ from evals.graph import Node
 from evals.mapping import FACTS, describe, getter
 from evals.results import Answer, Known, Subject, Verdict, Visit
 from evals.steps import Filter, Review
+from history.fields import as_text
 from history.fingerprint import fingerprint
 from history.storable import storable
 from jobs import sandbox
-from prompts.templating import as_text
 
 LONG = 20_000  # characters, above which a check leaves the event loop
 KEPT_LENGTH = 500  # of the extracted answer

@@ -11,7 +11,7 @@ from evals.checks.base import NO, PASS_FAIL, YES, YES_NO, Choices, Step, Values,
 from evals.mapping import FACTS
 from evals.options import Options
 from evals.results import Answer
-from prompts.templating import as_text
+from history.fields import as_text
 
 MAX_CONDITIONS = 20
 OPS = {

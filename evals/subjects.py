@@ -8,7 +8,7 @@ from accounts.models import Project, not_found
 from datasets.models import Dataset, Row
 from evals.checks.base import alternatives, quote
 from evals.results import Subject
-from prompts.templating import as_text
+from history.fields import as_text
 from traces.filters import Filter
 from traces.listing import Place, page_of
 from traces.spans import Level

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from django.utils.text import slugify
 
 from experiments.models import Column
-from prompts.templating import as_text
+from history.fields import as_text
 
 
 def experiment_name(series: str, columns: Sequence[Column], moment: datetime) -> str:

@@ -16,7 +16,7 @@ from experiments.models import Column
 from experiments.running.cells import Draft
 from experiments.scope import Scope
 from experiments.spec import MAX_CELLS, MAX_REPETITIONS, Grading, Label, Name, Number, Series, Shape
-from prompts.templating import as_text
+from history.fields import as_text
 
 MAX_PROBLEMS = 20
 Amount = Annotated[float, Field(ge=0, le=1e12)]

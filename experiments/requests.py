@@ -6,7 +6,8 @@ from datasets.exporting import raw_request
 from datasets.models import Table
 from datasets.values import is_chat
 from experiments.models import Column
-from prompts.templating import as_text, compile_messages
+from history.fields import as_text
+from prompts.templating import compile_messages
 from providers.chat import Chat, Params
 
 CONVERSATION = "messages"

@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from evals import reach
 from evals.models import EvalVersion
 from evals.results import Subject, Verdict
+from history.fields import as_text
 from monitoring.models import Watch, consults
 from monitoring.replay import replay
 from monitoring.traffic import a_day_ago, watched
-from prompts.templating import as_text
 from providers import prices
 from providers.models import Provider
 from traces.spans import Level

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from history.fields import as_text as as_text
+from history.fields import as_text
 
 Message = dict[str, Any]
 

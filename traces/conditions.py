@@ -9,8 +9,8 @@ from django.db.models import BooleanField, F, FloatField, Func, Q, TextField, Va
 from django.db.models.lookups import Exact, GreaterThanOrEqual, IContains, LessThan
 from django.utils import timezone
 
+from history.fields import as_text
 from history.storable import storable
-from prompts.templating import as_text
 from traces.spans import Kind, Level
 from traces.terms import is_tagged, key_tag, tag
 

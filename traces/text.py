@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from datasets.values import is_chat
-from prompts.templating import as_text
+from history.fields import as_text
 
 PREVIEW_LENGTH = 160
 

@@ -11,9 +11,9 @@ from datasets.models import Dataset
 from evals.checks.base import quote
 from evals.models import EvalVersion
 from history.audit import authorship, record
+from history.fields import as_text
 from jobs import actions as jobs
 from jobs.models import Job
-from prompts.templating import as_text
 
 MAX_ROWS = 10_000
 CONCURRENCY = 16

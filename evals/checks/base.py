@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from evals.extraction import Extraction
 from evals.options import Options
 from evals.results import Subject
-from prompts.templating import as_text
+from history.fields import as_text
 from providers.chat import Chat, Reply
 
 Ask = Callable[[str, Chat], Awaitable[Reply]]

@@ -12,7 +12,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from evals.checks.base import NO, PASS_FAIL, YES, YES_NO, Check, Choices, Grade, Values, alternatives, chosen, clip
 from evals.results import Answer
-from prompts.templating import as_text, fill, names_in
+from history.fields import as_text
+from prompts.templating import fill, names_in
 from providers.chat import Chat
 from providers.params import check_params
 

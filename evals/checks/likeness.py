@@ -14,7 +14,7 @@ from evals.checks.base import Grade, LocalCheck, MissingError, Values, alternati
 from evals.checks.structure import FENCED
 from evals.checks.text import fold, same_json
 from evals.results import Subject
-from prompts.templating import as_text
+from history.fields import as_text
 
 MAX_LENGTH = 100_000  # an edit distance costs the product of the two lengths
 WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")

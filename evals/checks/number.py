@@ -6,7 +6,7 @@ from pydantic import Field
 
 from evals.checks.base import Grade, LocalCheck, MissingError, Values, alternatives, clip, quote
 from evals.results import Subject
-from prompts.templating import as_text
+from history.fields import as_text
 
 NUMBER = re.compile(
     r"""

@@ -10,8 +10,8 @@ from pydantic import Field, field_validator
 from evals.checks.base import FAIL, PASS, PASS_FAIL, Check, Choices, chosen, clip
 from evals.mapping import FACTS
 from evals.results import Answer
+from history.fields import as_text
 from jobs.sandbox import CodeError, parameters_of
-from prompts.templating import as_text
 
 FUNCTION = "evaluate"
 EXAMPLE = f"""\

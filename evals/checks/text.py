@@ -8,7 +8,7 @@ from pydantic import Field
 from evals.checks.base import Grade, LocalCheck, Values, alternatives, clip, quote
 from evals.extraction import Pattern, compile_pattern
 from evals.results import Subject
-from prompts.templating import as_text
+from history.fields import as_text
 
 
 class ExactMatch(LocalCheck):

@@ -18,7 +18,7 @@ from experiments.lookup import find_revision
 from experiments.models import Cell, Comparison
 from experiments.requests import given_to
 from experiments.spec import Name, Shape
-from prompts.templating import as_text
+from history.fields import as_text
 
 SAMPLES = 10
 CLIP = 4000

@@ -7,7 +7,7 @@ import numpy as np
 from evals.checks.base import clip
 from evals.checks.judge import fenced, last_verdict
 from evals.statistics import Difference
-from prompts.templating import as_text
+from history.fields import as_text
 from providers.chat import Chat
 
 INSTRUCTIONS = """\

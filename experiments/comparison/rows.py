@@ -17,7 +17,7 @@ from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Preference, Scorer
 from experiments.requests import given_to
-from prompts.templating import as_text
+from history.fields import as_text
 
 PREVIEW_LENGTH = 300
 FLAGS = ("cost_up", "any_fail", "flaky")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import Change
 from experiments.models import Column
-from prompts.templating import as_text
+from history.fields import as_text
 
 
 def changes(baseline: Side, candidate: Side) -> list[Change]:

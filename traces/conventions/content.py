@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from history.fields import as_text
 from history.storable import storable
-from prompts.templating import Message, as_text
+from prompts.templating import Message
 from traces.conventions import facts
 from traces.conventions.facts import Attributes
 from traces.spans import Kind

@@ -7,7 +7,7 @@ from accounts.roles import Role
 from datasets.values import is_chat
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.paging import Window
-from prompts.templating import as_text
+from history.fields import as_text
 from traces.listeners import Score, scores_of
 from traces.listing import light
 from traces.models import Conversation, Run, Span

@@ -13,7 +13,7 @@ from evals.steps import KINDS, MAX_CONDITIONS, OPS, Ending, Filter, Review
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, Part, put
 from evals.views.step_fields import StepFields, as_typed, source_field
-from prompts.templating import as_text
+from history.fields import as_text
 
 KIND_CHOICES = [
     (group, [(kind.kind, kind.label) for kind in kinds])

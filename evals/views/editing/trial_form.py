@@ -19,7 +19,7 @@ from evals.results import Result, Subject, Verdict, Visit
 from evals.subjects import recent, subject_of, subject_of_row
 from evals.views.parts import Data, Part, TextField
 from evals.views.step_fields import source_field
-from prompts.templating import as_text
+from history.fields import as_text
 from traces.filters import MAX_SEARCH
 from traces.spans import Level
 from traces.targets import targets

@@ -6,7 +6,8 @@ from typing import Self
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Least
 
 from accounts.models import not_found
 from experiments.comparison.reading import rows
@@ -14,7 +15,7 @@ from experiments.comparison.setups import matching
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare
 from experiments.lookup import columns_covering
-from experiments.models import Column, Comparison, Experiment
+from experiments.models import Column, Comparison, Experiment, Scorer
 from jobs.models import Status
 from promotions import findings
 from promotions.findings import Finding
@@ -46,9 +47,7 @@ class Evidence:
             text = f"Not compared: v{production.number} in production has no completed run on this dataset."
             yield Finding("flagged", "not_compared", text)
         candidate = self.candidate
-        yield from findings.of_completeness(
-            candidate.revision.tally(candidate.column), summary, candidate.stopped_early
-        )
+        yield from findings.of_completeness(candidate.revision.tally(candidate.column), candidate.lost, summary)
         yield from against_policy(candidate, policy)
         columns = [side.column for side in (candidate, self.baseline) if side]
         for column in columns:
@@ -104,7 +103,7 @@ def _candidate(version: PromptVersion, run: Experiment, chosen: UUID | None) -> 
 
 
 def _baseline(production: PromptVersion, candidate: Side) -> Side | None:
-    """A column of the same run, else of production's latest completed run on the same dataset."""
+    """A column of the same run, else of production's run on the same dataset that compares best."""
     for run in _runs_of(production, candidate.experiment):
         if columns := _scored([one for one in _columns_of(production, run) if one != candidate.column], run):
             return Side(matching(candidate.column, _most_faithful(columns)), run.current)
@@ -112,9 +111,13 @@ def _baseline(production: PromptVersion, candidate: Side) -> Side | None:
 
 
 def _runs_of(production: PromptVersion, own: Experiment) -> Iterator[Experiment]:
+    """Being the latest counts last, or a quick try on a few rows, or with other scorers, would hide a regression."""
     yield own
-    others = covering(production).filter(experiment__dataset=own.dataset_id).values_list("experiment", flat=True)
-    for pk in dict.fromkeys(others[:RUNS_SEARCHED]):
+    fingerprints = [scorer.fingerprint for scorer in own.current.scorers]
+    shared = Scorer.objects.current().filter(experiment=OuterRef("experiment"), fingerprint__in=fingerprints)
+    best_first = Exists(shared).desc(), Least("experiment__row_count", own.row_count).desc(), "-experiment__created_at"
+    others = covering(production).filter(experiment__dataset=own.dataset_id).order_by(*best_first)
+    for pk in dict.fromkeys(others.values_list("experiment", flat=True)[:RUNS_SEARCHED]):
         run = Experiment.objects.whole().get(pk=pk)
         if run.status == Status.COMPLETED:  # a rerun may have begun since the query above
             yield run

@@ -30,10 +30,8 @@ def of_comparison(summary: Summary, production: str) -> Iterator[Finding]:
         yield Finding("passed", "regression", f"The pass rate is no lower than that of {production} in production.")
 
 
-def of_completeness(tally: Tally, summary: Summary | None, stopped_early: bool) -> Iterator[Finding]:
+def of_completeness(tally: Tally, gaps: int, summary: Summary | None) -> Iterator[Finding]:
     """With no comparison to say whether the gaps could matter, any gap does."""
-    unjudged = min(tally.unscored, sum(scorer.errored for scorer in tally.scorers))
-    gaps = tally.errored + unjudged + (0 if stopped_early else tally.missing)
     said = f"{gaps:,} of {tally.total:,} cells errored or have no answer"
     if summary and not summary.refused and summary.incomplete:
         text = f"Incomplete: {rows(summary.missing)} with an error or no answer could change the grade."

@@ -25,6 +25,7 @@ def review_context(request: MemberRequest, review: Review) -> dict[str, Any]:
         "changes": wording.changes(review.replaces or Draft(messages=[]), review.version),
         "findings": sorted(review.findings, key=lambda finding: GRAVEST_FIRST.index(finding.state)),
         "failed": failures(review.findings),
+        "flagged": sum(finding.state == "flagged" for finding in review.findings),
         "candidate": candidate,
         "tally": candidate and candidate.revision.tally(candidate.column),
     }

@@ -51,6 +51,16 @@ def test_otherwise_the_baseline_is_productions_latest_run_on_the_dataset(approve
     assert review["comparison"]["baseline"] == latest["columns"][0]["id"]
 
 
+@pytest.mark.parametrize("quick_try", [{"limit": 2}, {"scorers": [{"check": "json_valid"}]}])
+def test_a_later_quick_try_of_production_hides_no_regression(provider, approver, quick_try):
+    forced(approver, 1)
+    evidence(approver, 1)
+    run(approver, columns=[column(1)], **quick_try)
+    refusal = promote(approver, 2, evidence(approver, 2, wrong=range(2, 10)))
+    assert (refusal.status_code, in_production()) == (400, 1)
+    assert "Worse by 80.0 points" in refusal.json()["override_reason"][0]
+
+
 def test_with_nothing_to_compare_with_the_review_says_so(approver):
     forced(approver, 1)
     review = accepted(promote(approver, 2, evidence(approver, 2)))
@@ -153,5 +163,21 @@ def test_nothing_later_changes_what_the_approver_saw(provider, mock, editor, app
         assert "Archive it instead" in editor.api.delete(f"/api/v1/experiments/{one['id']}").text
     assert reread(editor, review) == review
     pointer = " One of the two has been rerun or rescored since. Compare them as they are now."
-    assert evidence_shown().replace(pointer, "") == seen
+    assert (
+        re.sub(r" This is its revision 1 of \d, as it was attached\.", "", evidence_shown().replace(pointer, ""))
+        == seen
+    )
     assert (decide(approver, review, "approve").status_code, in_production()) == (200, 2)
+
+
+def test_erasing_a_row_takes_its_text_from_a_review_and_leaves_the_verdict(admin):
+    forced(admin, 1)
+    evidence(admin, 1)
+    new = ingest(admin, ["A private answer", *map(str, range(3, 12))], prompt="qa", version=2)
+    review = accepted(promote(admin, 2, new, ask_for_review=True))
+    address = f"/p/support/reviews/{review['id']}/"
+    assert "A private answer" in admin.client.get(address).text
+    assert admin.api.post(f"/api/v1/datasets/qa/rows/{cells_of(admin, new)[0]['row']}/erase").status_code < 300
+    page = admin.client.get(address).text
+    assert ("A private answer" in page, "1 regressed row" in page) == (False, True)
+    assert reread(admin, review) == review

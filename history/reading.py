@@ -1,6 +1,7 @@
 """An audit entry in words. An action that is not listed here still reads well: its name is a noun and a verb."""
 
 import json
+import re
 from typing import Any, NamedTuple
 
 # The target's name goes in place of {}.
@@ -11,16 +12,37 @@ PHRASES = {
     "account.link_issued": "made a sign-in link for {}",
     "account.password_changed": "changed the password of {}",
     "account.reactivated": "reactivated the account of {}",
+    "alert.channel_created": "created the alert channel {}",
+    "alert.channel_deleted": "deleted the alert channel {}",
+    "alert.channel_tested": "tested the alert channel {}",
+    "alert.channel_updated": "changed the alert channel {}",
+    "alert.rule_created": "created the alert rule {}",
+    "alert.rule_deleted": "deleted the alert rule {}",
+    "alert.rule_updated": "changed the alert rule {}",
     "cell.commented": "commented on a cell of the experiment {}",
     "cell.overruled": "overruled a grade in the experiment {}",
     "dataset.column_added": "added a column to the dataset {}",
-    "dataset.column_removed": "removed a column from the dataset {}",
     "dataset.column_changed": "changed a column of the dataset {}",
+    "dataset.column_removed": "removed a column from the dataset {}",
     "dataset.imported": "imported rows into the dataset {}",
+    "dataset.labels_saved": "saved answers as Expected in the dataset {}",
+    "dataset.proposal_confirmed": "confirmed a proposed Expected in the dataset {}",
+    "dataset.proposal_rejected": "rejected a proposed Expected in the dataset {}",
+    "dataset.row_erased": "erased a row from every version of the dataset {}",
     "dataset.rows_added": "added rows to the dataset {}",
+    "dataset.rows_deleted": "deleted rows from the dataset {}",
     "draft.discarded": "discarded a draft of the prompt {}",
     "draft.saved": "saved a draft of the prompt {}",
+    "eval.authored": "had a model write a version of the eval {}",
+    "eval.correction_withdrawn": "withdrew a correction of a result of the eval {}",
+    "eval.go_ahead_given": "gave the go-ahead for live scoring by the eval {}",
+    "eval.live_settings_changed": "changed the live settings of the eval {}",
     "eval.promoted": "promoted the eval {} to production",
+    "eval.question_answered": "graded an item for the eval {}",
+    "eval.rescored": "rescored past traffic with the eval {}",
+    "eval.rescoring_cancelled": "cancelled rescoring with the eval {}",
+    "experiment.judging_stopped": "stopped the judging of pairs in the experiment {}",
+    "experiment.pairs_judged": "had a model judge pairs in the experiment {}",
     "experiment.rerun": "reran the experiment {}",
     "invitation.withdrawn": "withdrew the invitation of {}",
     "key.created": "created the API key {}",
@@ -37,8 +59,13 @@ PHRASES = {
     "promotion.requested": "requested a promotion of the prompt {}",
     "promotion.withdrawn": "withdrew a promotion of the prompt {}",
     "prompt.promoted": "promoted the prompt {} to production",
+    "prompt.published": "published a version of the prompt {}",
     "prompt.rolled_back": "rolled back production of the prompt {}",
+    "provider.price_removed": "removed a price from the provider {}",
+    "provider.updated": "changed the provider {}",
+    "traces.settings_changed": "changed the trace settings",
 }
+IDS = ("review", "experiment")  # for programs: the page links to the review, which names the experiment
 
 
 class Fact(NamedTuple):
@@ -59,7 +86,7 @@ def phrase(action: str) -> list[str]:
 
 def facts(details: dict[str, Any]) -> list[Fact]:
     """What changed between `before` and `after`, then whatever else was noted."""
-    rest, changed = dict(details), []
+    rest, changed = {name: value for name, value in details.items() if name not in IDS}, []
     if isinstance(rest.get("before"), dict) and isinstance(rest.get("after"), dict):
         before, after = rest.pop("before"), rest.pop("after")
         names = [name for name in before | after if before.get(name) != after.get(name)]
@@ -70,7 +97,7 @@ def facts(details: dict[str, Any]) -> list[Fact]:
 
 
 def _title(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    return re.sub(r"(?i)\burl\b", "URL", name.replace("_", " ").capitalize())
 
 
 def _words(value: Any) -> str:

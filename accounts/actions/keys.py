@@ -32,7 +32,7 @@ def create_key(name: str, role: str, *, actor: Actor) -> str:
     )
     key.full_clean()
     key.save()
-    record(actor, "key.created", key, role=key.access)
+    record(actor, "key.created", key, before={"role": None}, after={"role": key.access})
     return secret
 
 
@@ -57,7 +57,7 @@ def revoke_key(key: ApiKey, *, actor: Actor) -> None:
     if actor.key:  # a weak key that has leaked must not be able to switch off its maker's stronger ones
         actor.require(Role.EDITOR if key.for_application else Role(key.role))
     if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
-        record(actor, "key.revoked", key, role=key.access)
+        record(actor, "key.revoked", key, before={"role": key.access}, after={"role": None})
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from accounts.actions.invitations import withdraw
 from accounts.actions.keys import revoke_key
 from accounts.actor import Actor
 from accounts.models import Membership, Project, not_found
@@ -14,7 +15,7 @@ def change_role(membership: Membership, role: Role, *, actor: Actor) -> None:
     before = membership.role
     if before == role:
         return
-    _step_down(membership)
+    _step_down(membership, actor)
     membership.role = role
     membership.save(update_fields=["role"])
     record(actor, "member.role_changed", membership.user, before={"role": before}, after={"role": role})
@@ -24,7 +25,7 @@ def change_role(membership: Membership, role: Role, *, actor: Actor) -> None:
 def remove_member(membership: Membership, *, actor: Actor) -> None:
     """Their keys are revoked, so that a later invitation does not bring those back to life."""
     membership = _locked(membership, actor)
-    _step_down(membership)
+    _step_down(membership, actor)
     for key in actor.project.keys.filter(user=membership.user, revoked_at=None):
         revoke_key(key, actor=actor)
     record(actor, "member.removed", membership.user, before={"role": membership.role}, after={"role": None})
@@ -43,10 +44,11 @@ def _locked(membership: Membership, actor: Actor) -> Membership:
     return current
 
 
-def _step_down(membership: Membership) -> None:
+def _step_down(membership: Membership, actor: Actor) -> None:
     if membership.role != Role.ADMIN:
         return
     project = membership.project
     if not project.memberships.filter(role=Role.ADMIN, user__is_active=True).exclude(pk=membership.pk).exists():
         raise ValidationError({"role": f"{membership.user} is the last admin. Make someone else an admin first."})
-    project.invitations.filter(inviter=membership.user).delete()  # they hold the links, and could come back by one
+    for invitation in project.invitations.filter(inviter=membership.user):
+        withdraw(invitation, actor=actor)  # they hold the link, and could come back by it

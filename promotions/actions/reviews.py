@@ -185,6 +185,7 @@ def _grounds(review: Review) -> dict[str, Any]:
         "review": str(review.pk),
         "version_hash": review.version.version_hash,
         "experiment": review.revision and str(review.revision.experiment_id),
+        "evidence": review.revision and review.revision.experiment.name,
         "revision": review.revision and review.revision.number,
         "grade": review.comparison and review.comparison.summary.grade,
         "override_reason": review.override_reason,

@@ -143,3 +143,11 @@ def test_the_people_page_takes_the_same_queries_for_any_team(admin, project, dja
     client = admin.client
     with django_assert_num_queries(7):
         assert client.get("/p/support/people/").text.count("Remove</button>") == 6
+
+
+def test_what_ends_with_a_removed_admin_is_audited(admin, project):
+    leaver = Member(project, Role.ADMIN, "Leaver")
+    leaver.api.post("/api/v1/invitations", {"email": "friend@example.org", "role": "admin"})
+    admin.api.delete(f"/api/v1/members/{leaver.user.pk}")
+    assert last_audit("invitation.withdrawn").target == "friend@example.org"
+    assert last_audit("key.revoked").details == {"before": {"role": "admin"}, "after": {"role": None}}

@@ -31,6 +31,8 @@ def test_the_database_refuses_to_change_the_log(project, sql):
         ("provider.created", "created the provider X"),
         ("dataset.version_cut", "cut a version of the dataset X"),
         ("dataset.rows_edited", "edited rows of the dataset X"),
+        ("alert.rule_deleted", "deleted the alert rule X"),
+        ("eval.go_ahead_given", "gave the go-ahead for live scoring by the eval X"),
         ("member.removed", "removed X from the project"),
     ],
 )
@@ -45,7 +47,7 @@ def test_only_what_changed_is_shown_with_its_before():
         "key_changed": False,
         "note": "",
     }
-    assert facts(details) == [Fact("Url", "b", "none"), Fact("Key changed", "no")]
+    assert facts(details) == [Fact("URL", "b", "none"), Fact("Key changed", "no")]
 
 
 def test_the_page_shows_sentences_in_a_fixed_number_of_queries(viewer, admin, django_assert_num_queries):

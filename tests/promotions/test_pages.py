@@ -77,3 +77,21 @@ def test_a_review_takes_a_fixed_number_of_queries(editor, approver, django_asser
         assert "4 regressed rows" in client.get(f"/p/support/reviews/{review['id']}/").text
     with django_assert_num_queries(8):
         assert "4 regressed, 0 improved" in client.get("/p/support/reviews/").text
+
+
+def test_an_approver_reads_the_note_first_and_is_told_what_they_override(pump, versions, editor, approver):
+    forced(approver, 1)
+    evidence(editor, 1)
+    review = accepted(promote(editor, 2, evidence(editor, 2, wrong=range(9)), note="Shorter", override_reason="Cost"))
+    page = approver.client.get(f"/p/support/reviews/{review['id']}/").text
+    assert page.index("Shorter") < page.index("9 regressed")
+    assert "One check failed, one warning<" in page
+    assert "Approve the override" in page
+
+
+def test_the_audit_log_names_the_evidence_and_links_to_the_review(pump, versions, approver):
+    review = accepted(promote(approver, 1, run := evidence(approver, 1, name="First try")))
+    page = approver.client.get("/p/support/audit/?action=prompt.promoted").text
+    assert f'href="/p/support/reviews/{review["id"]}/"' in page
+    assert "First try" in page
+    assert run["id"] not in page

@@ -1,5 +1,6 @@
 import hashlib
 import uuid
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Self
@@ -156,6 +157,13 @@ class Named(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        """Where an unknown name makes something new, another project's id is refused. Nor can a name shadow an id."""
+        super().clean_fields(exclude)
+        with suppress(ValueError):
+            if type(self)._default_manager.filter(pk=uuid.UUID(self.name)).exists():
+                raise ValidationError({"name": f"“{self.name}” is an id, and cannot be a name."})
 
     def check_name(self) -> None:
         """Inside the transaction that saves it, so that two at once cannot take one name."""

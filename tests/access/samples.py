@@ -1,19 +1,25 @@
 """One of each kind of object in a project, by the names that routes.txt uses."""
 
+from django.utils import timezone
+
 from accounts.actions.invitations import invite
 from accounts.models import ApiKey
 from accounts.roles import Role
 from datasets.actions.uploads import stage
 from experiments.models import Judging
+from monitoring.models import Question, Result
 from prompts.actions import move_label, publish, save_draft
 from providers.actions import create_provider, set_price
 from tests.access.table import ANY_ID
 from tests.alerts.steps import add_channel, add_rule
 from tests.datasets.factories import make_dataset
+from tests.evals.support import ending, step
 from tests.experiments.factories import accepted, cells_of, run, sums
-from tests.support.pumps import ended
+from tests.monitoring.support import approve, at_rest
+from tests.monitoring.support import publish as go_live
+from tests.support.pumps import ended, eventually
 from tests.support.team import Member
-from tests.traces.sending import said, send, span, trace_id
+from tests.traces.sending import START, said, send, span, trace_id
 from traces.models import Conversation, Run, Span
 
 MESSAGES = [{"role": "user", "content": "{{q}}"}]
@@ -39,11 +45,26 @@ def furnish(admin, mock, word):
     ended(Judging.objects.get(pk=judging["id"]).job)
     promotions = [post(f"prompts/{word}/promote", version=number, override_reason=word) for number in (1, 2)]
     cell = cells_of(admin, experiment)[0]
-    send(admin, span(1, attributes=said(word, word, session_id=word), trace=project.pk))
+    steps = [
+        step("ask", "human", {"fine": "pass", "rude": "fail"}, choices=["fine", "rude"]),
+        *map(ending, ["pass", "fail"]),
+    ]
+    asking = approve(admin, go_live(admin, f"{word} by hand", "span", graph={"steps": steps})).eval
+    checking = go_live(admin, word, "span", check={"check": "json_valid"})
+    send(
+        admin,
+        span(
+            1,
+            attributes=said(word, word, session_id=word),
+            trace=project.pk,
+            start=(timezone.now() - START).total_seconds() - 60,
+        ),
+    )
+    question = eventually(Question.objects.filter(result__eval=asking).first)
+    at_rest()
     return {
         "project": project.slug,
         "unknown": ANY_ID,
-        "unknown_number": 0,
         "channel": add_channel(admin, mock.url, name=word)["id"],
         "person": Member(project, Role.VIEWER, word).user.pk,
         "invitation": invite(f"{word}@example.org", Role.VIEWER, actor=actor)[0].pk,
@@ -52,7 +73,9 @@ def furnish(admin, mock, word):
         "upload": stage(b"q\nHello", f"{word}.csv", actor=actor).pk,
         "row": cell["row"],
         "prompt": versions[0].prompt_id,
-        "eval": post("evals", name=word, level="span", check={"check": "json_valid"})["id"],
+        "eval": checking.pk,
+        "result": Result.objects.get(eval=checking).pk,
+        "question": question.pk,
         "exam": post(f"evals/{word}/exams", dataset=word, output="q", passing="2")["id"],
         "rule": add_rule(admin, name=word, eval=word, channels=[word])["id"],
         "experiment": experiment["id"],

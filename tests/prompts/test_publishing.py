@@ -98,3 +98,8 @@ def test_versions_published_at_once_each_get_a_number(editor):
 
     with ThreadPoolExecutor(6) as pool:
         assert sorted(pool.map(one, range(6))) == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_prompt_cannot_be_named_so_as_to_be_served_for_anothers_id(editor, versions):
+    reply = editor.api.post("/api/v1/prompts", {"name": str(versions[0].prompt_id), "messages": versions[0].messages})
+    assert (reply.status_code, list(reply.json())) == (400, ["name"])

@@ -14,7 +14,8 @@ from evalsite.api.endpoint import Endpoint
 from history.fields import json_text
 from prompts.models import Prompt, PromptVersion
 
-# The key's conditions are those of Actor.for_key. Nothing is cached, so a revoked key or a moved label counts at once.
+# The key's conditions are those of Actor.for_key, to which a test holds them.
+# Nothing is cached, so a revoked key or a moved label counts at once.
 BY_LABEL = """
     SELECT * FROM prompts_promptversion WHERE id = (
         SELECT version_id FROM prompts_label WHERE name = %s AND prompt_id = (

@@ -1,8 +1,12 @@
+from itertools import product
+
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
-from accounts.actions.keys import revoke_key
-from accounts.models import ApiKey, Membership, User
+from accounts.models import ApiKey, Membership, User, digest_of
 from prompts.actions import move_label, move_production, publish
 from tests.prompts.conftest import saying
 from tests.support.team import last_audit
@@ -54,16 +58,26 @@ def test_a_fetch_never_falls_back_to_another_version(editor, versions, query, st
     assert (reply.status_code, list(reply.json())) == (status, [field])
 
 
-@pytest.mark.parametrize("end", ["revoked", "removed", "deactivated"])
-def test_a_fetch_by_label_stops_with_its_key(editor, versions, end):
+def test_the_one_statement_fetch_admits_exactly_the_keys_that_the_api_does(editor, outsider, versions, project):
     move_label("staging", versions[0], actor=editor.actor)
-    assert editor.api.get(STAGING).status_code == 200
-    {
-        "revoked": lambda: revoke_key(ApiKey.objects.get(), actor=editor.actor),
-        "removed": Membership.objects.all().delete,
-        "deactivated": lambda: User.objects.update(is_active=False),
-    }[end]()
-    assert editor.api.get(STAGING).status_code == 401
+    Membership.objects.create(project=outsider.actor.project, user=editor.user, role="admin")
+    seen = set()
+    for case in product([True, False], repeat=6):
+        revoked, personal, for_application, is_active, is_owner, is_member = case
+        ApiKey.objects.filter(digest=digest_of(editor.key)).update(
+            revoked_at=timezone.now() if revoked else None,
+            user=editor.user if personal else None,
+            for_application=for_application,
+        )
+        User.objects.filter(pk=editor.user.pk).update(is_active=is_active, is_owner=is_owner)
+        project.memberships.all().delete()
+        project.memberships.create(user=editor.user if is_member else outsider.user, role="viewer")
+        with CaptureQueriesContext(connection) as queries:
+            lean = editor.api.get(STAGING).status_code, len(queries) == 1
+        in_full = editor.api.get("/api/v1/prompts/qa?version=1").status_code
+        assert lean == (in_full, in_full == 200), case
+        seen.add(in_full)
+    assert seen == {200, 401}
 
 
 def test_a_fetch_by_label_stays_in_the_keys_project(editor, outsider, versions):

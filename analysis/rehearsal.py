@@ -63,7 +63,7 @@ def rehearse(saved: Eval, graph: Any, *, ask_judge: bool = False, actor: Actor) 
     results = run_all(program, work)
     if ask_judge:
         unasked = [place for place in work if place in results and results[place].verdict == Verdict.UNDECIDED]
-        ask = trial.asking(Provider.objects.filter(project=actor.project, pk__in=providers_of(scoring.graph)))
+        ask = trial.asking([*Provider.objects.filter(project=actor.project, pk__in=providers_of(scoring.graph))])
         results |= run_all(program, {place: work[place] for place in unasked[:MOST_ASKED]}, ask, trial.SECONDS)
     found = Rehearsal(len(cases))
     for place, result in sorted(results.items()):

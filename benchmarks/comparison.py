@@ -72,9 +72,8 @@ def timings(site: Site, rows: int) -> None:
         "12 slices": f"{page}/slices/?{pair}&by=column:topic",
         "a page of one slice": f"{page}/?{pair}&by=column:topic&value=topic 3",
     }.items():
-        print(
-            f"  {name}: {site.page_milliseconds(address, times=1):.0f} ms, then {site.page_milliseconds(address):.0f} ms"
-        )
+        first, later = site.page_milliseconds(address, times=1), site.page_milliseconds(address)
+        print(f"  {name}: {first:.0f} ms, then {later:.0f} ms")
 
 
 def ingest(site: Site, rows: int, wrong_every: int) -> Any:

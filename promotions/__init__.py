@@ -1,0 +1,1 @@
+"""Promotion: a prompt version reaches production through a review of frozen evidence."""

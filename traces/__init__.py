@@ -1,0 +1,1 @@
+"""Traces: OTLP intake, and spans gathered into runs and conversations."""

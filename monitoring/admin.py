@@ -1,13 +1,20 @@
 from django.contrib import admin
 
 from evalsite.admin.records import ProjectRecords
-from monitoring.models import Label, Question, Result, Round, Watch
+from monitoring.models import Kept, Label, Question, Result, Round, Watch
 
 
 @admin.register(Watch)
 class WatchAdmin(ProjectRecords):
     list_display = ["eval", "project", "enabled", "sampling", "daily_cap"]
     list_select_related = ["eval", "project"]
+
+
+@admin.register(Kept)
+class KeptAdmin(ProjectRecords):
+    project_path = "watch__project"
+    list_display = ["__str__", "watch"]
+    list_select_related = ["watch__eval"]
 
 
 @admin.register(Round)

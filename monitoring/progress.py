@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from evals.models import Eval
 from jobs.models import ACTIVE, Job, Status
-from monitoring.models import OWED, Question, Result, Round, State
+from monitoring.models import OWED, Kept, Question, Result, Round, State
 
 
 class Progress(NamedTuple):
@@ -55,7 +55,7 @@ def backlog_of(saved: Eval) -> Backlog:
     delayed = Result.objects.filter(round__in=rounds, verdict=State.DELAYED)
     notes = [*delayed.order_by("-pk").values_list("reason", flat=True)[:1], *(job.error or job.waiting for job in jobs)]
     return Backlog(
-        sum(job.units_left().count() for job in jobs),
+        sum(job.units_left().count() for job in jobs) + Kept.objects.filter(watch=saved.pk).count(),
         delayed.count(),
         Question.objects.filter(project=saved.project_id, answered_at=None, result__eval=saved).count(),
         next(filter(None, notes), ""),

@@ -54,8 +54,8 @@ class Caller:
             except RequestError as error:
                 delay = patience.retry_in(error, attempts, clock())
                 if delay is None:
-                    outage = error.cause is not Cause.REQUEST
-                    raise CallError(link.explain(patience.final or error), outage=outage) from None
+                    outage, mishap = error.cause is not Cause.REQUEST, error.cause in (Cause.TIMEOUT, Cause.FAULT)
+                    raise CallError(link.explain(patience.final or error), outage=outage, mishap=mishap) from None
                 if error.cause is Cause.THROTTLED:
                     delay = self._context.commons.service(Paces)[provider_id].refused(error.wait)
                 stumble = attempts.failed == 1 and not error.wait  # over too soon to be worth a notice

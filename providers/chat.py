@@ -45,6 +45,7 @@ class Reply:
 class CallError(Exception):
     """A call failed for good. The message is for the user, and never holds the key."""
 
-    def __init__(self, message: str, *, outage: bool = False) -> None:
+    def __init__(self, message: str, *, outage: bool = False, mishap: bool = False) -> None:
         super().__init__(message)
         self.outage = outage  # the request is not at fault, so it may succeed another time
+        self.mishap = mishap  # an outage, unless it is this one request that the model cannot finish

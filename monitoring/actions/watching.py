@@ -72,7 +72,10 @@ def _settle(watch: Watch) -> None:
     if watch.approved and reaches_judge(watch.approved.graph) and watch.daily_cap is None:
         raise ValidationError({"daily_cap": "An eval that calls a judge needs a daily spending cap."})
     production = watch.eval.production
+    watch.interrupted = watch.enabled and watch.needs_go_ahead and (watch.interrupted or watch.round_id is not None)
     watch.round = live_round(production) if production and watch.enabled and not watch.needs_go_ahead else None
+    if not watch.enabled:
+        watch.kept.all().delete()
     watch.save()
 
 

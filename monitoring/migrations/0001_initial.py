@@ -72,9 +72,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("target_id", models.BigIntegerField(help_text="The primary key of the span, run or conversation.")),
+                (
+                    "run_id",
+                    models.BigIntegerField(
+                        help_text="A span's run, so that a search of runs need read no span.", null=True
+                    ),
+                ),
                 ("at", models.DateTimeField(help_text="When the target started.")),
                 ("scored_at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
                 ("rescored", models.BooleanField(default=False)),
+                (
+                    "mishaps",
+                    models.PositiveSmallIntegerField(db_default=0, help_text="How often its judge timed out or broke."),
+                ),
                 (
                     "verdict",
                     models.CharField(
@@ -184,6 +194,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "interrupted",
+                    models.BooleanField(
+                        default=False, help_text="It was live until a new version needed the go-ahead."
+                    ),
+                ),
+                (
                     "daily_cap",
                     models.FloatField(
                         blank=True,
@@ -261,6 +277,25 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "watches",
+            },
+        ),
+        migrations.CreateModel(
+            name="Kept",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("target_id", models.BigIntegerField(db_index=True)),
+                (
+                    "watch",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="kept",
+                        to="monitoring.watch",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "kept target",
             },
         ),
         migrations.CreateModel(
@@ -391,9 +426,13 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="result",
             index=models.Index(
-                fields=["eval", "at", "id"],
-                include=("version", "verdict", "score", "cost", "route", "rescored", "target_id"),
-                name="result_order",
+                fields=["eval", "at", "id"], include=("version", "verdict", "target_id"), name="result_order"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
+                fields=["eval", "scored_at"], include=("verdict", "score", "cost", "rescored"), name="result_scored"
             ),
         ),
         migrations.AddIndex(
@@ -401,6 +440,10 @@ class Migration(migrations.Migration):
             index=models.Index(
                 fields=["eval", "verdict", "at", "id"], include=("version", "target_id"), name="result_verdict"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(fields=["eval", "verdict", "run_id"], name="result_run"),
         ),
         migrations.AddIndex(
             model_name="result",

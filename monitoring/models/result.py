@@ -39,9 +39,11 @@ class Result(models.Model):
     round = models.ForeignKey(Round, models.DO_NOTHING, related_name="results", db_constraint=False, db_index=False)
     level = models.CharField(max_length=20, choices=Level)
     target_id = models.BigIntegerField(help_text="The primary key of the span, run or conversation.")
+    run_id = models.BigIntegerField(null=True, help_text="A span's run, so that a search of runs need read no span.")
     at = models.DateTimeField(help_text="When the target started.")
     scored_at = models.DateTimeField(db_default=Now())
     rescored = models.BooleanField(default=False)
+    mishaps = models.PositiveSmallIntegerField(db_default=0, help_text="How often its judge timed out or broke.")
 
     verdict = models.CharField(max_length=20, choices=State)
     score = models.FloatField(null=True)
@@ -53,15 +55,15 @@ class Result(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "target_id"], name="one_result_per_target")]
         indexes = [
-            # Charts and searches find all that they need in these two, and read no row.
+            # Analysis, alerts and searches find all that they need in these, and read no row.
+            models.Index(fields=["eval", "at", "id"], include=["version", "verdict", "target_id"], name="result_order"),
             models.Index(
-                fields=["eval", "at", "id"],
-                include=["version", "verdict", "score", "cost", "route", "rescored", "target_id"],
-                name="result_order",
+                fields=["eval", "scored_at"], include=["verdict", "score", "cost", "rescored"], name="result_scored"
             ),
             models.Index(
                 fields=["eval", "verdict", "at", "id"], include=["version", "target_id"], name="result_verdict"
             ),
+            models.Index(fields=["eval", "verdict", "run_id"], name="result_run"),
             models.Index(fields=["target_id", "level"], name="result_target"),
             models.Index(fields=["round", "verdict", "id"], condition=Q(verdict__in=OWED), name="result_owed"),
         ]

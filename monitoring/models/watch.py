@@ -64,6 +64,7 @@ class Watch(models.Model):
         help_text="Where new traffic goes, if anywhere.",
     )
 
+    interrupted = models.BooleanField(default=False, help_text="It was live until a new version needed the go-ahead.")
     approved = models.ForeignKey(
         EvalVersion, models.SET_NULL, null=True, blank=True, related_name="+", help_text="What had the last go-ahead."
     )
@@ -135,3 +136,16 @@ class Watch(models.Model):
         if self.unpriced_today + unstored_calls >= self.daily_unpriced_calls:
             return f"The {self.daily_unpriced_calls:,} unpriced calls a day are used. Scoring goes on at midnight UTC."
         return ""
+
+
+class Kept(models.Model):
+    """A target that came while live scoring was interrupted. It is scored when that goes on."""
+
+    watch = models.ForeignKey(Watch, models.CASCADE, related_name="kept", db_constraint=False)
+    target_id = models.BigIntegerField(db_index=True)
+
+    class Meta:
+        verbose_name = "kept target"
+
+    def __str__(self) -> str:
+        return f"Target {self.target_id}"

@@ -8,12 +8,12 @@ from django.urls import reverse
 
 from accounts.models import Project
 from evals.models import Eval
-from monitoring.models import OWED, Result, State, Watch
+from monitoring.models import OWED, Kept, Result, State, Watch
 from monitoring.running.rounds import enqueue
 from monitoring.running.storing import hold_off_storing
 from monitoring.traffic import watched
 from traces.listeners import Listener, Score
-from traces.models import MODELS, Span
+from traces.models import Run, Span
 from traces.spans import Level
 
 # From one level to the id of what it belongs to.
@@ -35,12 +35,13 @@ class Scoring(Listener):
         for watch in _live(project_id):
             if watch.eval.level == level:
                 _offer(watch, ids)
-            elif level == Level.RUN and watch.round and watch.wanted.waits_for_run:
-                enqueue(watch.round, watched(watch).filter(run__in=ids))
+            elif level == Level.RUN and watch.wanted.waits_for_run:
+                _take(watch, watched(watch).filter(run__in=ids))
 
     def deleting(self, level: Level, ids: list[int]) -> None:
         hold_off_storing()
         Result.objects.filter(level=level, target_id__in=ids).only("pk").delete()
+        Kept.objects.filter(watch__eval__level=level, target_id__in=ids).delete()
 
     def scores(self, level: Level, ids: list[int]) -> dict[int, list[Score]]:
         results = Result.objects.filter(level=level, target_id__in=ids)
@@ -61,8 +62,9 @@ class Scoring(Listener):
         results = Result.objects.filter(eval=saved, verdict=verdict)
         if path := UPWARD.get((level, saved.level)):
             return Q(Exists(results.filter(target_id=OuterRef(path))))
-        parts = MODELS[saved.level].objects.filter(pk__in=results.values("target_id"))
-        return Q(Exists(parts.filter(**{UPWARD[saved.level, level]: OuterRef("pk")})))
+        run = "run_id" if saved.level == Level.SPAN else "target_id"
+        of_run = Exists(results.filter(**{run: OuterRef("pk")}))
+        return Q(of_run if level == Level.RUN else Exists(Run.objects.filter(of_run, conversation=OuterRef("pk"))))
 
 
 def _scores(results: QuerySet[Any], by: str) -> dict[int, list[Score]]:
@@ -75,10 +77,18 @@ def _scores(results: QuerySet[Any], by: str) -> dict[int, list[Score]]:
 
 def _live(project_id: int) -> QuerySet[Watch]:
     """In one order, as their jobs get locked."""
-    return Watch.objects.filter(project=project_id).exclude(round=None).select_related("eval", "round").order_by("pk")
+    watches = Watch.objects.filter(~Q(round=None) | Q(interrupted=True), project=project_id)
+    return watches.select_related("eval", "round").order_by("pk")
 
 
 def _offer(watch: Watch, ids: list[int]) -> None:
-    assert watch.round
     choosy = watch.wanted.narrows or watch.sampling < 1
-    enqueue(watch.round, watched(watch).filter(pk__in=ids) if choosy else ids)
+    _take(watch, watched(watch).filter(pk__in=ids) if choosy else ids)
+
+
+def _take(watch: Watch, targets: QuerySet[Any] | list[int]) -> None:
+    if watch.round:
+        enqueue(watch.round, targets)
+    else:
+        ids = targets if isinstance(targets, list) else targets.values_list("pk", flat=True)
+        Kept.objects.bulk_create(Kept(watch=watch, target_id=pk) for pk in ids)

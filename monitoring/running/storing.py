@@ -7,26 +7,27 @@ from django.db import connection
 
 from monitoring.models import Round
 from traces.models import MODELS
+from traces.spans import Level
 
 RETENTION_LOCK = 0x72657465
 
 INSERT = """
     INSERT INTO monitoring_result AS old (
-        project_id, eval_id, version_id, round_id, level, rescored, at,
-        target_id, verdict, score, cost, route, reason, path
+        project_id, eval_id, version_id, round_id, level, rescored, at, run_id,
+        target_id, verdict, score, cost, route, reason, path, mishaps
     )
-    SELECT %s, %s, %s, %s, %s, %s, target.started_at, new.*
-    FROM json_to_recordset(%s::json)
-        AS new (target_id bigint, verdict text, score float8, cost float8, route smallint[], reason text, path json),
-        LATERAL (SELECT started_at FROM {targets} WHERE id = new.target_id LIMIT 1) AS target
+    SELECT %s, %s, %s, %s, %s, %s, target.*, new.*
+    FROM json_to_recordset(%s::json) AS new (
+        target_id bigint, verdict text, score float8, cost float8, route smallint[], reason text, path json, mishaps int
+    ), LATERAL (SELECT started_at, {run} FROM {targets} WHERE id = new.target_id LIMIT 1) AS target
     ORDER BY new.target_id
     ON CONFLICT (version_id, target_id) DO {on_conflict}
     RETURNING target_id, id
 """
 REPLACE = """
-    UPDATE SET (round_id, verdict, score, cost, route, reason, path, scored_at, rescored) = (
+    UPDATE SET (round_id, verdict, score, cost, route, reason, path, mishaps, scored_at, rescored) = (
         excluded.round_id, excluded.verdict, excluded.score, excluded.cost, excluded.route, excluded.reason,
-        excluded.path, now(), old.rescored OR excluded.rescored
+        excluded.path, excluded.mishaps, now(), old.rescored OR excluded.rescored
     ) WHERE old.verdict IN ('queued', 'errored')
 """
 
@@ -36,7 +37,9 @@ def write(round: Round, rows: list[dict[str, Any]], *, replacing: bool) -> dict[
     if not rows:
         return {}
     saved = round.version.eval
-    sql = INSERT.format(targets=MODELS[saved.level]._meta.db_table, on_conflict=REPLACE if replacing else "NOTHING")
+    run = "run_id" if saved.level == Level.SPAN else "NULL::bigint"
+    table = MODELS[saved.level]._meta.db_table
+    sql = INSERT.format(targets=table, run=run, on_conflict=REPLACE if replacing else "NOTHING")
     common: list[Any] = [saved.project_id, saved.pk, round.version_id, round.pk, saved.level, round.rescoring]
     once = list({row["target_id"]: row for row in rows}.values())
     with connection.cursor() as cursor:

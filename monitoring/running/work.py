@@ -31,6 +31,7 @@ from traces.targets import Target, targets
 
 CANCELLED = "It was cancelled."
 RETRY = timedelta(seconds=10)
+MAX_MISHAPS = 14  # with pauses that double, about a day
 
 
 @dataclass(slots=True)
@@ -40,6 +41,7 @@ class Task:
     earlier: Result | None = None  # this version's unfinished result
     result: evals.Result | None = None
     held: str = ""  # why a judge was not called
+    mishap: bool = False  # the judge timed out or broke, perhaps because of this very target
     costs: list[float | None] = field(default_factory=list)  # of the calls that count against the daily cap
 
 
@@ -121,14 +123,21 @@ class Score(Work[Task, Task], kind=KIND):
 
     async def _ask(self, task: Task, provider_id: str, chat: Chat) -> Reply:
         if self.round.rescoring or (task.earlier and task.earlier.rescored):  # that had a go-ahead of its own
-            return await self.caller.chat(provider_id, chat)
+            return await self._call(task, provider_id, chat)
         try:
-            reply = await self.allowance.spend(lambda: self.caller.chat(provider_id, chat))
+            reply = await self.allowance.spend(lambda: self._call(task, provider_id, chat))
         except HeldError as held:
             task.held = str(held)
             raise CallError(task.held, outage=True) from None
         task.costs.append(reply.cost)
         return reply
+
+    async def _call(self, task: Task, provider_id: str, chat: Chat) -> Reply:
+        try:
+            return await self.caller.chat(provider_id, chat)
+        except CallError as error:
+            task.mishap = error.mishap
+            raise
 
     def _row(self, task: Task) -> dict[str, Any]:
         result = task.result
@@ -138,9 +147,11 @@ class Score(Work[Task, Task], kind=KIND):
         taken = {visit["step"]: visit for visit in task.earlier.path if "answer" in visit} if task.earlier else {}
         path = [taken[visit.step] if visit.reused and visit.step in taken else visit.dump() for visit in result.path]
         costs = [visit.get("cost", 0.0) for visit in path]
+        mishaps = task.mishap + (task.earlier.mishaps if task.earlier and task.earlier.verdict in OWED else 0)
         return {
             "target_id": task.target.id,
-            "verdict": State.DELAYED if result.outage else result.verdict,
+            "verdict": State.DELAYED if result.outage and mishaps < MAX_MISHAPS else result.verdict,
+            "mishaps": mishaps,
             "score": result.score,
             "cost": None if None in costs else sum(costs),
             "route": [self.places[visit.step] for visit in result.path],

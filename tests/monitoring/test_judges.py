@@ -2,14 +2,18 @@ from datetime import date
 
 import pytest
 
+from evals.actions import set_production
 from jobs.models import Unit
+from monitoring.actions.watching import change_watch
 from monitoring.models import Result, Watch
+from monitoring.running.retrying import release_kept
 from providers import patience
 from providers.models import Price
 from tests.evals.support import ending, step
 from tests.monitoring.support import YES, answers, approve, at_rest, judge, publish, retried, verdicts
 from tests.support.provider import failure
 from tests.support.team import last_audit
+from tests.traces.sending import START
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +66,51 @@ def test_a_changed_judge_or_an_added_person_needs_it_again(editor):
         publish(editor, **changed)
         answers(editor, "Hello")
         assert (status(editor), Unit.objects.count()) == ("awaiting_go_ahead", 0)
+
+
+@pytest.fixture
+def interrupted(editor, pump):
+    approve(editor, publish(editor, check=judge()))
+    saved = publish(editor, check=judge("Is it kind?"))
+    answers(editor, "Hello", "Hi")
+    release_kept()
+    return saved
+
+
+def test_what_comes_while_a_new_version_waits_is_scored_after_its_go_ahead(editor, mock, interrupted):
+    assert (verdicts(), mock.requests) == ([], [])
+    assert editor.api.get("/api/v1/evals/tone/live").json()["backlog"]["queued"] == 2
+    assert "kept in the backlog" in editor.client.get(f"{interrupted.get_absolute_url()}live/").text
+    approve(editor, interrupted)
+    release_kept()
+    assert verdicts(version__number=2, rescored=False) == ["passed", "passed"]
+    assert editor.api.get("/api/v1/evals/tone/live").json()["backlog"]["queued"] == 0
+
+
+def test_or_by_the_version_that_is_put_back(editor, interrupted):
+    set_production(interrupted.version(1), actor=editor.actor)
+    release_kept()
+    assert verdicts(version__number=1) == ["passed", "passed"]
+
+
+def test_switching_off_drops_what_was_kept(editor, interrupted):
+    change_watch(interrupted, enabled=False, actor=editor.actor)
+    answers(editor, "Hey", first=3)
+    approve(editor, interrupted)
+    release_kept()
+    assert verdicts() == []
+
+
+def test_a_target_that_always_breaks_its_judge_is_tried_less_often_and_then_given_up(editor, mock, pump, monkeypatch):
+    monkeypatch.setattr(patience, "BACKOFF", ())
+    saved = approve(editor, publish(editor, check=judge())).eval
+    mock.answer = lambda request: failure(500)
+    answers(editor, "Hello")
+    assert (verdicts(), retried(saved), len(mock.requests)) == (["delayed"], ["delayed"], 1)
+    Result.objects.update(scored_at=START, mishaps=12)
+    assert retried(saved) == ["delayed"]
+    Result.objects.update(scored_at=START)
+    assert (retried(saved), len(mock.requests)) == (["errored"], 3)
 
 
 def test_an_outage_delays_results_and_loses_none(editor, mock, pump, monkeypatch):

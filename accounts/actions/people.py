@@ -98,8 +98,11 @@ def set_active(user: User, active: bool, *, owner: User) -> None:
 
 @transaction.atomic
 def issue_sign_in_link(user: User, *, owner: User) -> str:
-    """For someone who has lost their password where no email is sent."""
+    """For someone who has lost their password where no email is sent. The old one ends: it may be someone else's."""
     _require_owner(owner)
+    if user != owner:
+        user.set_unusable_password()
+        user.save(update_fields=["password"])
     _record(owner, "account.link_issued", user)
     return sign_in_path(user)
 

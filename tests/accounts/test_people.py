@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from accounts.actions.invitations import admit_verified, invite
 from accounts.actions.members import change_role, remove_member
-from accounts.actions.people import ensure_owner
-from accounts.models import Invitation, Membership
+from accounts.actions.people import ensure_owner, issue_sign_in_link
+from accounts.models import Invitation, Membership, User
 from accounts.roles import Role
 from history.models import AuditEntry
 from tests.accounts.conftest import PASSWORD, signed_in
@@ -55,6 +55,14 @@ def test_single_sign_on_takes_an_address_back_from_whoever_claimed_it(admin, cli
     client.post(invite("target@example.com", Role.VIEWER, actor=admin.actor).path, NEWCOMER)
     assert not admit_verified("Target@example.com", "Target").check_password(PASSWORD)
     assert client.get("/account/").status_code == 302
+
+
+def test_the_owners_link_takes_an_address_back_from_whoever_claimed_it(admin, client):
+    client.post(invite("target@example.com", Role.VIEWER, actor=admin.actor).path, NEWCOMER)
+    holder = Client()
+    holder.get(issue_sign_in_link(User.objects.get(email="target@example.com"), owner=ensure_owner()))
+    assert (holder.get("/account/").status_code, client.get("/account/").status_code) == (200, 302)
+    assert not User.objects.get(email="target@example.com").check_password(PASSWORD)
 
 
 def test_a_weak_password_keeps_the_invitation(admin, client):

@@ -4,7 +4,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible
-from tests.traces.sending import export
+from tests.support.pumps import eventually
+from tests.traces.sending import export, trace_id
 
 
 def add_step(page, menu, kind):
@@ -37,12 +38,30 @@ def test_a_simple_scorer_takes_one_form(site):
     [step] = site.api.get("/evals/final-answer").json()["graph"]["steps"]
     assert step["options"] == {"extract": {"regex": r"A: (\d+)"}, "tolerance": 0}
 
-    page.get_by_role("link", name="Edit or test").click()
-    page.get_by_label("Tolerance").fill("1")
-    with page.expect_response("**/impact/") as asked:
-        page.get_by_role("button", name="Save", exact=True).click()
-    assert asked.value.ok
-    assert json.loads(asked.value.request.post_data_json["graph"])["steps"][0]["options"]["tolerance"] == 1
+
+def test_the_editor_knows_what_production_did_and_would_do(site, server):
+    saved = site.api.post("/evals", json={"name": "polite", "check": {"check": "contains", "value": "Sorry"}}).json()
+    site.api.post("/evals/polite/production", json={"version": 1})
+    chats = {"level": "span", "conditions": [{"field": "span_name", "value": "chat"}]}
+    site.api.patch("/evals/polite/live", json={"filter": chats})
+    spans = [("chat", "Sorry"), ("chat", "Sorry, no"), ("chat", "Thanks"), ("chat", "No"), ("lookup", "Shipped")]
+    for number, (name, output) in enumerate(spans, 1):
+        request = export(("output.value", {"stringValue": output}), name=name, traceId=trace_id(number))
+        site.api.post(f"{server.url}/v1/traces", json=request)
+    eventually(lambda: len(site.api.get("/evals/polite/results").json()["results"]) == 4)
+
+    page = site.open(f"evals/{saved['id']}/edit/")
+    expect(page.locator("#would-skip")).to_contain_text("filter would skip this trace")
+    page.get_by_role("radio", name="Thanks").check()
+    expect(page.locator("#outcome")).to_contain_text("Failed")
+    page.get_by_label("Text", exact=True).fill("Thanks")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#impact")).to_contain_text("3 would change (2 pass to fail, 1 fail to pass)")
+    expect(page.locator("#would-skip")).to_have_text("")
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_label("Text", exact=True).fill("Sorry,")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#impact")).to_contain_text("Of 4 verdicts in the last 30 days, 1 would change")
 
 
 def test_build_test_save_and_restore_a_graph_then_use_it_in_an_experiment(site, server, mock):

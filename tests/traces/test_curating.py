@@ -1,3 +1,6 @@
+import re
+from urllib.parse import urlencode
+
 import pytest
 
 from datasets.models import Dataset
@@ -77,3 +80,12 @@ def test_an_experiments_row_is_added_and_its_regression_opens_its_trace(pump, ed
     sides = {"baseline": before["columns"][0]["id"], "candidate": after["columns"][0]["id"]}
     for path in (f"compare/rows/{cell['row']}/", f"{after['id']}/cells/{cell['id']}/"):
         assert f"/p/support/traces/{trace_id(9)}/" in editor.client.get(f"/p/support/experiments/{path}", sides).text
+
+
+def test_an_editor_can_tick_the_rows_of_a_finished_experiment(pump, editor, viewer):
+    make_sums(editor, 2)
+    experiment = ingest(editor, ["2", "3"])
+    ticked = re.findall(r'name="cells" value="(\d+)"', editor.client.get(experiment["url"]).text)
+    editor.client.post(f"/p/support/traces/add/?{urlencode({'cells': ticked}, True)}", {"dataset": "hard"})
+    assert len(rows("hard")) == 2
+    assert 'name="cells"' not in viewer.client.get(experiment["url"]).text

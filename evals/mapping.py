@@ -55,7 +55,7 @@ def describe(source: str) -> str:
 def getter(source: str) -> Callable[[Subject], Any]:
     if source == "output":
         # A model that only calls tools has answered with those calls.
-        return lambda subject: subject.output or subject.tool_calls or ""
+        return lambda subject: subject.output or subject.tool_calls or ("" if subject.recorded else None)
     if source == "tool_calls":
         return lambda subject: subject.tool_calls or []
     if source in PARTS:

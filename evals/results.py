@@ -19,6 +19,7 @@ class Subject:
     cost: float | None = None
     latency_ms: float | None = None
     tools: list[dict[str, Any]] | None = None  # those that the model was offered
+    recorded: bool = True  # False for a trace that does not say what was answered, which is not an empty answer
 
 
 class Verdict(StrEnum):

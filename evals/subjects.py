@@ -25,6 +25,8 @@ def subject_of(target: Target) -> Subject:
         target.tool_calls,
         cost=target.cost,
         latency_ms=target.latency_ms,
+        tools=target.tools,
+        recorded=target.output is not None or target.fields["status"] == "error",
     )
 
 

@@ -25,6 +25,7 @@ class Target:
     cost: float | None
     latency_ms: float
     fields: dict[str, Any]  # a span's attributes (a run's are those of the span with its input), then those below
+    tools: list[Any] | None  # those that its models were offered
 
 
 def targets(level: Level, ids: Collection[int]) -> dict[int, Target]:
@@ -44,7 +45,9 @@ def _of_span(span: Span) -> Target:
     fields = span.attributes | _common(span) | _of_run(span.run) | {"span_id": span.span_id, "kind": span.kind}
     fields |= {"model": span.model or None, "provider": span.provider or None, "error": span.error or None}
     key = f"{span.run.trace_id}/{span.span_id}"
-    return Target(span.pk, key, span.input, span.output, span.tool_calls, span.cost, span.duration_ms, fields)
+    return Target(
+        span.pk, key, span.input, span.output, span.tool_calls, span.cost, span.duration_ms, fields, span.tools
+    )
 
 
 def _of_runs(runs: list[Run]) -> dict[int, Target]:
@@ -52,7 +55,7 @@ def _of_runs(runs: list[Run]) -> dict[int, Target]:
     spans = Span.objects.only("input", "output", "attributes").in_bulk(ends)
     busy = Span.objects.filter(~Q(tool_calls__isnull=True) | Q(kind=Kind.RETRIEVER), run__in=runs)
     steps = defaultdict(list)
-    for span in busy.only("run", "kind", "tool_calls", "output").order_by("started_at", "span_id"):
+    for span in busy.only("run", "kind", "tool_calls", "tools", "output").order_by("started_at", "span_id"):
         steps[span.run_id].append(span)
     found = {}
     for run in runs:
@@ -64,7 +67,8 @@ def _of_runs(runs: list[Run]) -> dict[int, Target]:
         fields = (first.attributes if first else {}) | _common(run) | _of_run(run)
         fields |= {"context": context or None, "tool_results": [span.output for span in served] or None}
         given, answer, cost = first and first.input, last and last.output, None if run.unpriced else run.cost
-        found[run.pk] = Target(run.pk, run.trace_id, given, answer, calls or None, cost, run.duration_ms, fields)
+        tools = _offered(steps[run.pk])
+        found[run.pk] = Target(run.pk, run.trace_id, given, answer, calls or None, cost, run.duration_ms, fields, tools)
     return found
 
 
@@ -80,8 +84,20 @@ def _of_conversation(conversation: Any, runs: list[Target]) -> Target:
     fields = _common(conversation) | {"conversation": conversation.name, "runs": len(runs)}
     cost = None if conversation.unpriced else conversation.cost
     return Target(
-        conversation.pk, conversation.name, chat or None, answer, calls or None, cost, conversation.duration_ms, fields
+        conversation.pk,
+        conversation.name,
+        chat or None,
+        answer,
+        calls or None,
+        cost,
+        conversation.duration_ms,
+        fields,
+        _offered(runs),
     )
+
+
+def _offered(parts: list[Span] | list[Target]) -> list[Any] | None:
+    return [tool for part in parts for tool in part.tools or ()] or None
 
 
 def _common(traffic: Any) -> dict[str, Any]:

@@ -38,10 +38,12 @@ def content_of(attributes: Attributes, kind: str, name: str) -> Content:
     given = asked or _plain(attributes, INPUT, "input.mime_type")
     calls = [call for answer in answers for call in answer.get("tool_calls", ())]
     if answers:
-        output = answers if answers[1:] else answers[0]["content"]
+        output = answers if answers[1:] else answers[0]["content"] or (None if calls else "")
     else:
         documents = [each.get("document.content") for each in _items(flat, "retrieval.documents.")]
         output = documents or _plain(attributes, OUTPUT, "output.mime_type")
+        if output is None and "gen_ai.output.messages" in attributes:  # recorded, and empty
+            output = ""
     if kind == Kind.TOOL:
         calls = [_call(facts.label(attributes, *facts.TOOL_CALL), facts.label(attributes, *facts.TOOL) or name, given)]
     return Content(given, output, calls or None, _tools(attributes, flat) or None)

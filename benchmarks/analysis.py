@@ -1,54 +1,74 @@
-"""Time an eval's Analysis and Trust pages, and an alert's check, over a week of results by two versions.
+"""Time an eval's Analysis and Trust pages, and searches of traces by its results, over six days of traffic.
 
-The results are written straight to the database. `python -m benchmarks monitoring` times the making of real ones.
+One real run is copied in the database. `python -m benchmarks monitoring` times the making of real results.
 """
 
 import argparse
-import time
-from pathlib import Path
+from typing import Any
 
 import psycopg
 
-from benchmarks import servers
-from evalsite.server import folders, postgres
+from benchmarks import servers, traces
 
-# Version 2 scores the newer three fifths of the targets and version 1 the older, so they share a fifth.
-FILL = """
-    INSERT INTO monitoring_result (
-        project_id, eval_id, version_id, round_id, level, target_id, at,
-        rescored, verdict, score, cost, route, reason, path
-    )
-    SELECT project_id, eval_id, version.id, 0, 'span', n, now() - interval '6 days' * (1 - n / %(targets)s::float),
-        false, CASE WHEN passes THEN 'passed' ELSE 'failed' END, passes::int, 0.0001,
-        ARRAY[0, 2 - passes::int], 'A reason of about the usual length for a check.', '[]'
-    FROM generate_series(1, %(targets)s) AS n, evals_evalversion AS version JOIN evals_eval ON evals_eval.id = eval_id,
-        LATERAL (SELECT abs(hashint4(n * number)) %% 10 < 8 AS passes) AS lot
-    WHERE CASE number WHEN 1 THEN n <= 0.6 * %(targets)s ELSE n > 0.4 * %(targets)s END ORDER BY n
-"""
 CHECK = {"id": "check", "kind": "json_valid", "routes": {"pass": "pass", "fail": "fail"}}
 GRAPH = {"steps": [CHECK, *({"id": end, "kind": "verdict", "options": {"verdict": end}} for end in ("pass", "fail"))]}
+FIRST_ID = 100  # above those of the real run
+QUERIES = {
+    name: {"conditions": [{"field": "eval", "key": "valid", "op": op, "value": verdict}]}
+    for name, op, verdict in (
+        ("common", "is", "passed"),
+        ("rare", "is", "errored"),
+        ("only old", "is", "failed"),
+        ("is not, old", "is_not", "passed"),
+    )
+}
+
+# Version 1 scores the older three fifths and version 2 the newer. Only the oldest fifth has failures.
+RESULTS = """
+    INSERT INTO monitoring_result (
+        project_id, eval_id, version_id, round_id, level, target_id, run_id, at, scored_at,
+        rescored, verdict, score, cost, route, reason, path
+    )
+    SELECT span.project_id, eval_id, version.id, 0, 'span', span.id, run_id, started_at, started_at, false,
+        CASE WHEN span.id %% 20000 = 0 THEN 'errored' WHEN fails THEN 'failed' ELSE 'passed' END,
+        1 - fails::int, 0.0001, ARRAY[0, 1 + fails::int], 'A reason of about the usual length for a check.', '[]'
+    FROM traces_span AS span, evals_evalversion AS version,
+        LATERAL (SELECT span.id < 0.2 * %(spans)s AND span.id %% 100 < 50 AS fails) AS lot
+    WHERE CASE number WHEN 1 THEN span.id <= 0.6 * %(spans)s ELSE span.id > 0.4 * %(spans)s END
+"""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--results", type=int, default=1_000_000)
-    results = parser.parse_args().results
+    parser.add_argument("--spans", type=int, default=1_000_000)
+    spans = parser.parse_args().spans
     with servers.evalsite() as site:
         for _ in range(2):
             saved = site.call("POST", "/evals", json={"name": "valid", "graph": GRAPH})
-        host = folders.socket_folder(Path(site.process.environ()["EVALSITE_DATA_DIR"]))
-        with psycopg.connect(host=str(host), dbname=postgres.DATABASE, user=postgres.ROLE, autocommit=True) as database:
-            written = database.execute(FILL, {"targets": round(results / 1.2)}).rowcount
+        traces.send_runs(site, traces.requests_for(1))
+        with site.database() as database:
+            _copy_traffic(database, spans)
+            results = database.execute(RESULTS, {"spans": spans}).rowcount
             database.execute("VACUUM ANALYZE")
-        print(f"{written:,} results")
-        rule = {"name": "drop", "eval": "valid", "metric": "pass_rate", "threshold": 0.5, "window_minutes": 1440}
-        for name, path, body in (
-            ("draw a sample", "/evals/valid/sample", {}),
-            ("check a day's rule", "/alerts/rules", rule),
-        ):
-            began = time.perf_counter()
-            site.call("POST", path, json=body)
-            print(f"{name:24}{1000 * (time.perf_counter() - began):6.0f} ms")
-        for page in ("analysis/?period=24h", "analysis/?period=7d", "analysis/?period=90d", "trust/"):
+        print(f"{spans:,} spans and {results:,} results. Median ms, where the target is 500:")
+        for page in ("analysis/?period=24h", "analysis/?period=7d", "analysis/?period=90d", "trust/", "results/"):
             milliseconds = site.page_milliseconds(f"/p/benchmark/evals/{saved['id']}/{page}")
-            print(f"{page:24}{milliseconds:6.0f} ms")
+            print(f"{page:24}{milliseconds:6.0f}")
+        print("Trace search by eval result:")
+        traces.time_queries(site, QUERIES)
+
+
+def _copy_traffic(database: psycopg.Connection[Any], spans: int) -> None:
+    """Five spans to a run and four runs to a conversation, numbered in the order of time."""
+    for table, size, own in (
+        ("traces_conversation", 20, {"name": "'copy ' || n", "quiet_at": "NULL"}),
+        ("traces_run", 5, {"trace_id": "md5(n::text)", "conversation_id": "n / 4", "quiet_at": "NULL"}),
+        ("traces_span", 1, {"span_id": "lpad(n::text, 16, '0')", "run_id": "n / 5", "terms": "''"}),
+    ):
+        names = [column.name for column in database.execute(f"SELECT * FROM {table} LIMIT 0").description or ()]
+        own |= {"id": "n", "started_at": f"now() - interval '6 days' * (1 - (n * {size} - {FIRST_ID}) / {spans}.0)"}
+        values = ", ".join(own.get(name, f'real."{name}"') for name in names)
+        database.execute(
+            f"INSERT INTO {table} SELECT {values} FROM (SELECT * FROM {table} ORDER BY id DESC LIMIT 1) AS real, "
+            f"generate_series({FIRST_ID // size}, {(FIRST_ID + spans) // size - 1}) AS n"
+        )

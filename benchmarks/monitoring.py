@@ -1,18 +1,26 @@
-"""Re-score stored spans with a Python eval, and meanwhile time new spans from being sent until they have a result."""
+"""Re-score stored spans with a Python eval, and meanwhile time new spans from being sent until they have a result.
+
+Then count the results of a smaller re-scoring that is cancelled, started again, and has its workers killed.
+"""
 
 import argparse
-import json
 import statistics
 import sys
 import time
-from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any
+
+import psutil
 
 from benchmarks import servers, traces
 
-CODE = "def evaluate(output):\n    return len(output.split()) > 3"
-IDLE_SECONDS = 20
+CODE = "def evaluate(output):\n    return len(output.split()) > {words}"
+UNFINISHED = ("pending", "running")
+UPSET_RUNS = 2000
+COUNTS = """
+    SELECT count(*), count(DISTINCT target_id) FROM monitoring_result
+    WHERE version_id = (SELECT id FROM evals_evalversion WHERE number = 2) AND verdict IN ('passed', 'failed')
+"""
 
 
 def main() -> None:
@@ -20,63 +28,77 @@ def main() -> None:
     parser.add_argument("--spans", type=int, default=100_000)
     runs = parser.parse_args().spans // traces.SPANS_IN_RUN
     with servers.evalsite() as site:
-        _publish(site, {"check": "contains", "value": "a"})
-        print("Intake, with a live eval:")
-        began = time.perf_counter()
-        traces.time_intake(site, runs)
-        while site.call("GET", "/evals/long/live")["backlog"]["queued"]:
-            time.sleep(0.2)
-        print(f"All were scored {time.perf_counter() - began:.1f} s after the spans began to be made")
-        _publish(site, {"check": "python", "code": CODE})
+        traces.send_runs(site, traces.requests_for(runs))
         time_rescoring(site, runs)
-        time_queries(site)
-        cpu = traces.cpu_seconds(site)
-        time.sleep(IDLE_SECONDS)
-        print(f"Idle: {(traces.cpu_seconds(site) - cpu) / IDLE_SECONDS:.1%} of a core")
+        upset_rescoring(site)
 
 
 def time_rescoring(site: servers.Site, runs: int) -> None:
+    _publish(site, words=3)
     began, cpu = time.perf_counter(), traces.cpu_seconds(site)
-    count = site.call("POST", "/evals/long/rescore", json={"last_runs": runs})["estimate"]["targets"]
-    print(f"Planned {count:,} spans in {time.perf_counter() - began:.1f} s")
+    count = _rescore(site, runs)
     waits: list[float] = []
-    while (status := site.call("GET", "/evals/long/rescore")["status"]) in ("pending", "running"):
-        waits.append(_seconds(lambda: _score_one(site, 2**100 + len(waits))))
+    while _progress(site)["status"] in UNFINISHED:
+        waits.append(_seconds_to_score(site, 2**100 + len(waits)))
         time.sleep(0.25)
-    if status != "completed":
-        sys.exit(f"Re-scoring ended as {status}.")
     seconds, cpu = time.perf_counter() - began, traces.cpu_seconds(site) - cpu
-    print(f"Re-scored {count / seconds:,.0f} a second, with {1e6 * cpu / count:.0f} µs of CPU each")
-    p95 = sorted(waits)[len(waits) * 95 // 100]
-    print(f"{len(waits)} new spans had their result after {statistics.median(waits):.2f} s, p95 {p95:.2f} s")
+    _finish(site)
+    rate, each = count / seconds, 1e6 * cpu / count
+    print(f"Re-scored {count:,} spans at {rate:,.0f} a second (target 1,000), with {each:.0f} µs of CPU each")
+    median, p95 = statistics.median(waits), sorted(waits)[len(waits) * 95 // 100]
+    print(f"{len(waits)} new spans had their result within {p95:.2f} s at p95 (target 2), median {median:.2f} s")
 
 
-def time_queries(site: servers.Site) -> None:
-    queries: dict[str, tuple[str, dict[str, Any]]] = {"results": ("/evals/long/results", {})}
-    for verdict in ("failed", "errored"):
-        queries[f"results, {verdict}"] = "/evals/long/results", {"verdict": verdict}
-        conditions = json.dumps([{"field": "eval", "key": "long", "value": verdict}])
-        for level in ("span", "run", "conversation"):
-            queries[f"{level}s, {verdict}"] = "/traces", {"level": level, "conditions": conditions}
-    for name, (path, query) in queries.items():
-        timings = [_seconds(partial(site.call, "GET", path, params=query | {"limit": 50})) for _ in range(3)]
-        print(f"{name:24} {1000 * statistics.median(timings):6.0f} ms")
+def upset_rescoring(site: servers.Site) -> None:
+    _publish(site, words=4)
+    count = _rescore(site, UPSET_RUNS)
+    _get_going(site)
+    site.call("POST", "/evals/long/rescore/cancel")
+    _finish(site, "stopped")
+    _rescore(site, UPSET_RUNS)
+    _get_going(site)
+    for worker in site.workers():
+        with suppress(psutil.NoSuchProcess):
+            worker.kill()
+    _finish(site)
+    with site.database() as database:
+        [(results, scored)] = database.execute(COUNTS)
+    print(f"After Cancel and kill -9, of {count:,} spans: {results - scored} doubled, {count - scored} missing")
 
 
-def _publish(site: servers.Site, check: dict[str, str]) -> None:
+def _publish(site: servers.Site, words: int) -> None:
+    check = {"check": "python", "code": CODE.format(words=words)}
     version = site.call("POST", "/evals", json={"name": "long", "level": "span", "check": check})["version"]
     site.call("POST", "/evals/long/production", json={"version": version})
 
 
-def _score_one(site: servers.Site, number: int) -> None:
+def _rescore(site: servers.Site, runs: int) -> int:
+    return int(site.call("POST", "/evals/long/rescore", json={"last_runs": runs})["estimate"]["targets"])
+
+
+def _progress(site: servers.Site) -> Any:
+    return site.call("GET", "/evals/long/rescore")
+
+
+def _get_going(site: servers.Site) -> None:
+    while not (progress := _progress(site))["done"]:
+        time.sleep(0.05)
+    if progress["status"] not in UNFINISHED:
+        sys.exit("Re-scoring was over before it could be interrupted.")
+
+
+def _finish(site: servers.Site, expected: str = "completed") -> None:
+    while (status := _progress(site)["status"]) in UNFINISHED:
+        time.sleep(0.25)
+    if status != expected:
+        sys.exit(f"Re-scoring ended as {status}.")
+
+
+def _seconds_to_score(site: servers.Site, number: int) -> float:
+    began = time.perf_counter()
     span = {"traceId": f"{number:032x}", "spanId": f"{1:016x}", "name": "new", "startTimeUnixNano": time.time_ns()}
     body = {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
     site.api.post(site.api.base_url.copy_with(path="/v1/traces"), json=body).raise_for_status()
     while not site.call("GET", f"/traces/{span['traceId']}")["spans"][0]["results"]:
-        time.sleep(0.05)
-
-
-def _seconds(deed: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    deed()
+        time.sleep(0.1)
     return time.perf_counter() - began

@@ -8,11 +8,15 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
 import httpx
 import psutil
+import psycopg
+
+from evalsite.server import folders, postgres
 
 START_SECONDS = 180
 
@@ -37,6 +41,10 @@ class Site(NamedTuple):
     def page_milliseconds(self, path: str, times: int = 5) -> float:
         """The median."""
         return 1000 * median(self.pages.get(path).raise_for_status().elapsed.total_seconds() for _ in range(times))
+
+    def database(self) -> psycopg.Connection[Any]:
+        host = folders.socket_folder(Path(self.process.environ()["EVALSITE_DATA_DIR"]))
+        return psycopg.connect(host=str(host), dbname=postgres.DATABASE, user=postgres.ROLE, autocommit=True)
 
     def workers(self) -> list[psutil.Process]:
         """The worker command's process, and all of django-q2's below it."""

@@ -9,7 +9,7 @@ import random
 import statistics
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, islice
 from typing import Any
@@ -46,12 +46,15 @@ def main() -> None:
     runs = parser.parse_args().spans // SPANS_IN_RUN
     with servers.evalsite() as site:
         time_intake(site, runs)
-        time_queries(site)
+        time_queries(site, QUERIES)
 
 
-def time_intake(site: servers.Site, runs: int) -> None:
+def requests_for(runs: int) -> list[bytes]:
     spans = (span for run in range(1, runs + 1) for span in _spans_of(run))
-    bodies = [_request(batch) for batch in iter(lambda: list(islice(spans, BATCH)), [])]
+    return [_request(batch) for batch in iter(lambda: list(islice(spans, BATCH)), [])]
+
+
+def send_runs(site: servers.Site, bodies: list[bytes]) -> None:
     address = site.api.base_url.copy_with(path="/v1/traces")
 
     def send(body: bytes) -> None:
@@ -59,9 +62,14 @@ def time_intake(site: servers.Site, runs: int) -> None:
         if reply.is_error or reply.content:
             sys.exit(f"Intake answered {reply.status_code}: {reply.text[:500]}")
 
-    began, cpu = time.perf_counter(), cpu_seconds(site)
     with ThreadPoolExecutor(SENDERS) as senders:
         list(senders.map(send, bodies))
+
+
+def time_intake(site: servers.Site, runs: int) -> None:
+    bodies = requests_for(runs)
+    began, cpu = time.perf_counter(), cpu_seconds(site)
+    send_runs(site, bodies)
     if len(site.call("GET", f"/traces/{runs:032x}")["spans"]) != SPANS_IN_RUN:
         sys.exit("The last run is not whole.")
     seconds, cpu, count = time.perf_counter() - began, cpu_seconds(site) - cpu, runs * SPANS_IN_RUN
@@ -69,10 +77,10 @@ def time_intake(site: servers.Site, runs: int) -> None:
     print(f"{count / seconds:,.0f} a second, with {1e6 * cpu / count:.0f} µs of CPU each in server and database")
 
 
-def time_queries(site: servers.Site) -> None:
+def time_queries(site: servers.Site, queries: Mapping[str, dict[str, Any]]) -> None:
     levels = ("span", "run", "conversation")
     print(f"{'Median ms':14}", *(f"{level:>12}" for level in levels))
-    for name, query in QUERIES.items():
+    for name, query in queries.items():
         asked = query | {"limit": 50, "conditions": json.dumps(query.get("conditions", []))}
         timings = [[_milliseconds(site, asked | {"level": level}) for _ in range(3)] for level in levels]
         print(f"{name:14}", *(f"{statistics.median(each):12.0f}" for each in timings))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("provider", "pump")
 
 def rows_shown(member, experiment, **query):
     page = member.client.get(experiment["url"], query)
-    return [int(number) for number in re.findall(r'<td class="position">(\d+)', page.text)]
+    return [int(number) for number in re.findall(r'<td class="position"><label>(?:<input[^>]*>)?(\d+)', page.text)]
 
 
 def test_filters_search_and_sorting(editor, mock):

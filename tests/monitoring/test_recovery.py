@@ -8,7 +8,8 @@ SPANS = 200
 
 
 def send(api, first, count=SPANS):
-    spans = [{"traceId": trace_id(n), "spanId": f"{1:016x}", "name": "chat"} for n in range(first, first + count)]
+    span = {"spanId": f"{1:016x}", "attributes": [{"key": "output.value", "value": {"stringValue": "Hello"}}]}
+    spans = [span | {"traceId": trace_id(n)} for n in range(first, first + count)]
     body = {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}
     api.post(api.base_url.copy_with(path="/v1/traces"), json=body).raise_for_status()
 

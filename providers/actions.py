@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import ProtectedError, RestrictedError
 
 from accounts.actor import Actor
+from accounts.models import not_found
 from accounts.roles import Role
 from history.audit import record
 from providers import probe
@@ -43,15 +44,15 @@ def update_provider(provider: Provider, *, actor: Actor, api_key: str | None = N
             raise ValidationError({"api_key": "The URL has changed, so enter the key again, or remove it."})
         provider.known_models = []
     _save(provider, api_key)
-    changes = {name: value for name, value in _settings_of(provider).items() if value != before[name]}
-    record(actor, "provider.updated", provider, **changes, key_changed=api_key is not None)
+    after = _settings_of(provider)
+    record(actor, "provider.updated", provider, before=before, after=after, key_changed=api_key is not None)
     return provider
 
 
 @transaction.atomic
 def delete_provider(provider: Provider, *, actor: Actor) -> None:
     actor.require(Role.ADMIN, provider.project_id)
-    record(actor, "provider.deleted", provider)
+    record(actor, "provider.deleted", provider, before=_settings_of(provider), after={})
     try:
         Provider.objects.filter(pk=provider.pk).delete()
     except (ProtectedError, RestrictedError):
@@ -75,17 +76,19 @@ def check_connection(provider: Provider, model: str = "", *, actor: Actor) -> pr
 def set_price(provider: Provider, model: str, *, actor: Actor, **dollars: float | None) -> Price:
     actor.require(Role.ADMIN, provider.project_id)
     Price(provider=provider, model=model, **dollars).clean_fields()
+    before = _price_of(provider, model)
     price, _ = provider.prices.update_or_create(model=model, defaults={"cached_input": None} | dollars)
-    record(actor, "provider.price_set", provider, model=model, **dollars)
+    record(actor, "provider.price_set", provider, model=model, before=before, after=_price_of(provider, model))
     return price
 
 
 @transaction.atomic
 def remove_price(provider: Provider, model: str, *, actor: Actor) -> None:
     actor.require(Role.ADMIN, provider.project_id)
-    if not provider.prices.filter(model=model).delete()[0]:
-        raise ValidationError({"model": ValidationError(f"No price was entered for “{model}”.", code="not_found")})
-    record(actor, "provider.price_removed", provider, model=model)
+    if not (before := _price_of(provider, model)):
+        raise ValidationError({"model": not_found(f"No price was entered for “{model}”.")})
+    provider.prices.filter(model=model).delete()
+    record(actor, "provider.price_removed", provider, model=model, before=before, after={})
 
 
 @transaction.atomic
@@ -121,3 +124,7 @@ def _refuse_recorded(provider: Provider) -> None:
 
 def _settings_of(provider: Provider) -> dict[str, Any]:
     return {name: getattr(provider, name) for name in SETTINGS}
+
+
+def _price_of(provider: Provider, model: str) -> dict[str, Any]:
+    return dict(provider.prices.filter(model=model).values("input", "cached_input", "output").first() or {})

@@ -21,10 +21,18 @@ def change_column(dataset: Dataset, column: str, name: str, role: ColumnRole, *,
     with editing(dataset, actor):
         field = dataset.field(column)
         if (name, role) != (column, field["role"]):
+            before = {"name": column, "role": field["role"]}
             field["name"] = name if name == column else _free_name(dataset, name, "name")
             field["role"] = role
             dataset.changed = True
-            record(actor, "dataset.column_changed", dataset, column=field["name"], was=column, role=role)
+            record(
+                actor,
+                "dataset.column_changed",
+                dataset,
+                column=column,
+                before=before,
+                after={"name": field["name"], "role": role},
+            )
 
 
 def remove_column(dataset: Dataset, column: str, *, actor: Actor) -> None:

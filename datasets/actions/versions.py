@@ -31,9 +31,11 @@ def cut_version(dataset: Dataset, name: str = "", note: str = "", *, actor: Acto
 def describe_version(snapshot: Snapshot, name: str, note: str, *, actor: Actor) -> None:
     """Only the words about a version can change, never what is in it."""
     actor.require(Role.EDITOR, snapshot.dataset.project_id)
+    before = {"name": snapshot.name, "note": snapshot.note}
     _describe(snapshot, name, note)
     snapshot.save(update_fields=["name", "note"])
-    record(actor, "dataset.version_described", snapshot.dataset, version=snapshot.number)
+    after = {"name": snapshot.name, "note": snapshot.note}
+    record(actor, "dataset.version_described", snapshot.dataset, version=snapshot.number, before=before, after=after)
 
 
 def restore_version(snapshot: Snapshot, *, actor: Actor) -> Snapshot:
@@ -60,11 +62,17 @@ def cut(dataset: Dataset, actor: Actor, name: str = "", note: str = "") -> Snaps
         dataset=dataset, number=dataset.head, fields=dataset.fields, row_count=dataset.row_count, **authorship(actor)
     )
     _describe(snapshot, name, note)
+    before = dataset.snapshots.first()
     snapshot.save()
     dataset.head += 1
     dataset.changed = False
-    record(actor, "dataset.version_cut", dataset, version=snapshot.number, rows=snapshot.row_count)
+    # The log can never be erased, so it names the two versions, and they hold the rows as they were and are.
+    record(actor, "dataset.version_cut", dataset, before=_outline(before), after=_outline(snapshot))
     return snapshot
+
+
+def _outline(snapshot: Snapshot | None) -> dict[str, int]:
+    return {"version": snapshot.number, "rows": snapshot.row_count} if snapshot else {}
 
 
 def _describe(snapshot: Snapshot, name: str, note: str) -> None:

@@ -108,6 +108,11 @@ def test_versions_are_named_compared_and_restored(editor):
     editor.api.patch(f"{API}/columns/q", {"name": "question"})
     assert editor.api.post(f"{API}/versions", {"name": "Tidied", "note": "Why"}).json()["version"] == 2
     assert editor.api.post(f"{API}/versions", {}).status_code == 400
+    assert last_audit("dataset.version_cut").details == {
+        "before": {"version": 1, "rows": 3},
+        "after": {"version": 2, "rows": 3},
+    }
+    assert last_audit("dataset.column_changed").details["before"]["name"] == "q"
 
     changes = editor.api.get(f"{API}/changes", {"old": 1, "new": 2}).json()
     assert changes["columns"] == [{"before": "q", "after": "question"}]

@@ -68,4 +68,7 @@ def test_only_an_admin_changes_the_settings(editor, admin):
     )
     assert admin.api.patch(SETTINGS, {"retention_days": 0}).status_code == 400
     assert admin.api.patch(SETTINGS, {"retention_days": 7}).json()["retention_days"] == 7
-    assert last_audit("traces.settings_changed").details == {"retention_days": 7}
+    assert last_audit("traces.settings_changed").details == {
+        "before": {"retention_days": None},
+        "after": {"retention_days": 7},
+    }

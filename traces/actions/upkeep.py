@@ -26,12 +26,13 @@ def change_settings(*, actor: Actor, **changes: int | None) -> TraceSettings:
     actor.require(Role.ADMIN)
     settings, _ = TraceSettings.objects.select_for_update().get_or_create(project=actor.project)
     changes = {name: value for name, value in changes.items() if value != getattr(settings, name)}
+    before = {name: getattr(settings, name) for name in changes}
     for name, value in changes.items():
         setattr(settings, name, value)
     settings.clean_fields()
     settings.save()
     if changes:
-        record(actor, "traces.settings_changed", settings, **changes)
+        record(actor, "traces.settings_changed", settings, before=before, after=changes)
     return settings
 
 

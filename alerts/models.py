@@ -12,6 +12,7 @@ from accounts.models import Named, Project
 from alerts.metrics import Metric, Reading, breaches, span_of
 from evals.models import Eval
 from evals.reach import lower_is_better
+from history.figures import percentage
 
 MAX_WINDOW_MINUTES = 30 * 24 * 60
 
@@ -101,7 +102,9 @@ class Rule(Named):
 
     @property
     def figure(self) -> str:
-        return "" if self.value is None else self.measure.show(self.value)
+        if self.value is None:
+            return ""
+        return percentage(self.value) if self.measure.is_rate else self.measure.show(self.value)
 
     @property
     def basis(self) -> str:

@@ -1,18 +1,20 @@
 """Measuring each rule. Its change of state and the message are one transaction, so each change is told once."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Avg, Count, Q, Sum
 from django.utils import timezone
 
-from alerts.actions.delivering import post
+from alerts.actions.delivering import address, write
 from alerts.metrics import Metric, Reading, span_of
-from alerts.models import Rule
+from alerts.models import Channel, Rule
 from history.news import News
 from jobs.chores import chore
 from monitoring.models import DECIDED, Result, State
 
+FIRED, RECOVERED = "alert.fired", "alert.recovered"
 SOONEST, LATEST = timedelta(seconds=3), timedelta(minutes=1)
 LONGEST_CALM = timedelta(minutes=5)
 
@@ -36,23 +38,38 @@ def check(rule: Rule) -> None:
     rule.calm_since = (rule.calm_since or now) if rule.firing_since and rule.breached is False else None
     if rule.breached and not rule.firing_since:
         rule.firing_since = now
-        post(_news(rule, "alert.fired", "Firing"), rule)
+        address(write(_news(rule, FIRED, "Firing"), rule), rule.channels.all())
     # A figure that hovers at the threshold would otherwise send a message at every check.
     elif rule.calm_since and now - rule.calm_since >= min(rule.window / 10, LONGEST_CALM):
-        rule.firing_since = rule.calm_since = None
-        post(_news(rule, "alert.recovered", "Recovered"), rule)
+        _end(rule, _news(rule, RECOVERED, "Recovered"))
     rule.save()
 
 
+def call_off(rule: Rule, why: str) -> None:
+    """End a firing that nothing will measure any more, so that nobody is left waiting for its recovery."""
+    if rule.firing_since:
+        _end(
+            rule, replace(_news(rule, RECOVERED, "No longer watched"), text=f"The rule was {why} while it was firing.")
+        )
+
+
+def _end(rule: Rule, news: News) -> None:
+    """Whoever heard that it fired hears this, whatever the rule's channels are now."""
+    rule.firing_since = rule.calm_since = None
+    fired = rule.messages.filter(event=FIRED).order_by("-pk")[:1]
+    address(write(news, rule), Channel.objects.filter(deliveries__message__in=fired))
+
+
 def _read(rule: Rule, now: datetime) -> Reading:
-    results = Result.objects.filter(eval=rule.eval_id, at__gte=now - rule.window)
+    """By when results came: a conversation, or whatever an outage delays, is scored long after it started."""
+    results = Result.objects.filter(eval=rule.eval_id, scored_at__gte=now - rule.window)
     if rule.measure is Metric.SPEND:
         spent = results.aggregate(sum=Sum("cost", default=0), all=Count("*"), priced=Count("cost"))
         return Reading(spent["sum"], spent["all"], spent["all"] - spent["priced"])
     seen = results.filter(rescored=False).aggregate(
-        passed=Count("pk", filter=Q(verdict=State.PASSED)),
-        decided=Count("pk", filter=Q(verdict__in=DECIDED)),
-        troubled=Count("pk", filter=Q(verdict__in=(State.ERRORED, State.DELAYED))),
+        passed=Count("verdict", filter=Q(verdict=State.PASSED)),
+        decided=Count("verdict", filter=Q(verdict__in=DECIDED)),
+        troubled=Count("verdict", filter=Q(verdict__in=(State.ERRORED, State.DELAYED))),
         mean=Avg("score"),
     )
     decided, troubled = seen["decided"], seen["troubled"]

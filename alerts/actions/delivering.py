@@ -22,12 +22,9 @@ AT_ONCE = 20
 MAX_TEXT = 2000
 
 
-def post(news: News, rule: Rule | None = None) -> Message:
-    """To the rule's channels, or else to those that asked for such events."""
-    subscribed = Channel.objects.filter(project=news.project_id, events__contains=[news.event])
-    message = write(news, rule)
-    address(message, rule.channels.all() if rule else subscribed)
-    return message
+def post(news: News) -> None:
+    """To the channels that asked for such events."""
+    address(write(news), Channel.objects.filter(project=news.project_id, events__contains=[news.event]))
 
 
 def write(news: News, rule: Rule | None = None) -> Message:

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from alerts.actions.checking import check
+from alerts.actions.checking import call_off, check
 from alerts.metrics import Metric
 from alerts.models import Channel, Rule
 from history.audit import record
@@ -25,14 +25,14 @@ def create_rule(*, actor: Actor, channels: Sequence[Channel] = (), **settings: A
 
 @transaction.atomic
 def update_rule(rule: Rule, *, actor: Actor, channels: Sequence[Channel] | None = None, **settings: Any) -> Rule:
-    """A rule that is paused, or now watches something else, stops firing without a message: nothing recovered."""
     actor.require(Role.EDITOR, rule.project_id)
     rule = Rule.objects.select_for_update(no_key=True).get(pk=rule.pk)
-    watched = rule.eval_id, rule.metric
+    paused = not settings.get("enabled", rule.enabled)
+    if paused or any(settings[name] != getattr(rule, name) for name in settings.keys() & {"eval", "metric"}):
+        call_off(rule, "paused" if paused else "given something else to watch")
+        rule.value = None
     for name, value in settings.items():
         setattr(rule, name, value)
-    if not rule.enabled or watched != (rule.eval_id, rule.metric):
-        rule.firing_since = rule.calm_since = rule.value = None
     return _save(rule, list(rule.channels.all()) if channels is None else channels, "alert.rule_updated", actor)
 
 
@@ -40,6 +40,8 @@ def update_rule(rule: Rule, *, actor: Actor, channels: Sequence[Channel] | None 
 def delete_rule(rule: Rule, *, actor: Actor) -> None:
     actor.require(Role.EDITOR, rule.project_id)
     record(actor, "alert.rule_deleted", rule)
+    for locked in Rule.objects.select_for_update().filter(pk=rule.pk):
+        call_off(locked, "deleted")
     Rule.objects.filter(pk=rule.pk).delete()
 
 

@@ -14,6 +14,7 @@ from lucide.templatetags.lucide import lucide
 from datasets.models import Row, Table
 from datasets.values import glimpse, is_chat, readable, spelled_calls
 from history.fields import as_text
+from history.figures import percentage
 
 UNKNOWN = "–"
 
@@ -49,10 +50,7 @@ def short_id(value: object) -> str:
 
 @register.filter
 def percent(fraction: float | None) -> str:
-    if fraction is None:
-        return UNKNOWN
-    # Rounding must not turn "nearly all" into "all", nor "a few" into "none".
-    return f"{min(max(fraction, 0.001), 0.999) if 0 < fraction < 1 else fraction:.1%}"
+    return UNKNOWN if fraction is None else percentage(fraction)
 
 
 @register.filter

@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from alerts.actions.checking import check_next
-from alerts.models import Message, Rule
+from alerts.models import Delivery, Message, Rule
 from monitoring.models import Result
 from tests.alerts.steps import RULE, add_channel, add_rule, checked
 from tests.support.results import new_version, scored
@@ -18,7 +18,7 @@ def test_one_message_on_firing_and_one_on_recovery(editor, version):
     add_rule(editor)
     scored(version, "PPFFFE")
     assert checked() == checked() == [FIRED]
-    assert "is 40% in the last hour (5 results, 1 more with no verdict)" in Message.objects.get().text
+    assert "is 40.0% in the last hour (5 results, 1 more with no verdict)" in Message.objects.get().text
     scored(version, "P" * 20)
     assert checked() == [FIRED]
     assert checked(minutes_later=5) == checked(minutes_later=5) == [FIRED, RECOVERED]
@@ -46,6 +46,7 @@ def test_silence_is_no_recovery(editor, version):
         ({}, "PPPPF", {}, "ok"),
         ({}, "PPPPPEEEEE", {}, "ok"),
         ({}, "FFFFF", {"ago": timedelta(minutes=61)}, "waiting"),
+        ({}, "FFFFF", {"at": timezone.now() - timedelta(hours=2)}, "firing"),
         ({}, "FFFFF", {"rescored": True}, "waiting"),
         ({"metric": "score", "threshold": 0.7}, "P" * 10, {"score": 0.7}, "ok"),
         ({"metric": "score", "threshold": 0.7}, "P" * 10, {"score": 0.69}, "firing"),
@@ -74,11 +75,29 @@ def test_spend_recovers_when_traffic_stops(editor, version):
     assert checked(minutes_later=5) == [FIRED, RECOVERED]
 
 
-def test_a_paused_rule_says_nothing(editor, version):
+@pytest.mark.parametrize(
+    ("change", "events"),
+    [
+        ({"enabled": False}, [FIRED, RECOVERED]),
+        ({"metric": "error_rate"}, [FIRED, RECOVERED]),
+        ({"name": "Other", "threshold": 0.9, "metric": "pass_rate", "eval": "tone"}, [FIRED]),
+        ({"enabled": False, "threshold": 80}, [FIRED]),  # refused
+    ],
+)
+def test_an_edit_ends_a_firing_only_if_nothing_would_measure_it(editor, version, change, events):
     scored(version, "FFFFF")
     add_rule(editor)
-    assert editor.api.patch("/api/v1/alerts/rules/Tone drops", {"enabled": False}).json()["status"] == "paused"
-    assert checked(minutes_later=60) == [FIRED]
+    editor.api.patch("/api/v1/alerts/rules/Tone drops", change)
+    assert checked(minutes_later=60) == events
+
+
+def test_the_end_is_told_to_those_who_heard_of_the_firing(editor, version, hook):
+    scored(version, "FFFFF")
+    add_rule(editor, channels=["hook"])
+    editor.api.patch("/api/v1/alerts/rules/Tone drops", {"channels": []}, format="json")
+    editor.api.delete("/api/v1/alerts/rules/Tone drops")
+    titles = Delivery.objects.order_by("pk").values_list("message__title", flat=True)
+    assert list(titles) == ["Firing: Tone drops", "No longer watched: Tone drops"]
 
 
 def test_workers_that_check_at_once_send_one_message(transactional_db, editor, version):

@@ -4,8 +4,9 @@ import re
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.core.exceptions import ValidationError
-from django.db.models import F, Q, QuerySet
+from django.db.models import Func, Q, QuerySet
 
 from accounts.models import Project
 from traces.filters import Filter
@@ -88,5 +89,6 @@ def _ids(project: Project, wanted: Filter, place: Place, count: int) -> list[int
         nearby = matching.filter(**{"started_at__gte" if place.older else "started_at__lte": edge})
         if len(ids := list(nearby.order_by(*order)[:count])) == count:
             return ids
-    unindexed = matching.alias(time=F("started_at") + timedelta(0))
-    return list(unindexed.order_by(f"{sign}time", f"{sign}pk")[:count])
+    # No LIMIT, under which the planner would try each run's spans in turn, hoping to stop early.
+    first = Func(ArrayAgg("pk", order_by=order), template=f"(%(expressions)s)[:{count:d}]")
+    return matching.aggregate(ids=first)["ids"] or []

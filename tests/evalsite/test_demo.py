@@ -1,6 +1,5 @@
 import csv
 import json
-import re
 
 from playwright.sync_api import expect
 
@@ -33,7 +32,7 @@ def test_the_demo_prints_its_verdict_links_to_it_and_loads_once(own_server, page
     assert own_server.printed(VERDICT) == expected_verdict()
     page.goto(own_server.printed(r"one-time link: (\S+)"))
     expect(page.get_by_role("heading", level=1)).to_contain_text("v2")
-    expect(page.get_by_text(re.compile("^Recorded$")).first).to_be_visible()
+    expect(page.get_by_text("Recorded answers", exact=True).first).to_be_visible()
 
     own_server.stop()
     assert own_server.start("--demo").printed(VERDICT) == expected_verdict()

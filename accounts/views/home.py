@@ -18,6 +18,7 @@ from evalsite.pages.live import Part
 from experiments.models import Experiment
 from experiments.views.listing import ListUpdates, runs_in_progress, summaries
 from jobs.models import Job, Status
+from monitoring.models import Question
 from promotions.views.listing import waiting_for
 from prompts.models import Draft, PromptVersion
 from providers.models import Provider
@@ -41,7 +42,7 @@ class Waiting(NamedTuple):
 @member(Role.VIEWER)
 def home(request: MemberRequest) -> HttpResponse:
     actor = request.actor
-    context: dict[str, object] = {"waiting": _firing(actor) + _waiting_for(actor)}
+    context: dict[str, object] = {"waiting": [*_firing(actor), *_waiting_for(actor)]}
     if Experiment.objects.filter(project=actor.project).exists():
         context |= {"runs": runs_in_progress(actor)} | _verdicts(actor)
     else:
@@ -95,30 +96,24 @@ def _firing(actor: Actor) -> list[Waiting]:
     return [Waiting("bell-ring", f"Firing: {rule}", rule.condition, address) for rule in rules]
 
 
-def _waiting_for(actor: Actor) -> list[Waiting]:
+def _waiting_for(actor: Actor) -> Iterator[Waiting]:
     if not actor.role.includes(Role.GRADER):
-        return []
-    proposals = [
-        Waiting("tags", dataset.name, f"{count:,} proposed labels to review", f"{dataset.get_absolute_url()}proposals/")
-        for dataset, count in with_proposals(actor.project)
-    ]
+        return
+    if questions := Question.objects.filter(project=actor.project, answered_at=None).count():
+        yield Waiting(
+            "clipboard-check", "Grading", f"{questions:,} to grade", f"{actor.project.get_absolute_url()}grading/"
+        )
+    for dataset, count in with_proposals(actor.project):
+        yield Waiting(
+            "tags", dataset.name, f"{count:,} proposed labels to review", f"{dataset.get_absolute_url()}proposals/"
+        )
     if not actor.role.includes(Role.EDITOR):
-        return proposals
+        return
+    for review in waiting_for(actor)[:10]:
+        yield Waiting(
+            "git-pull-request", str(review), f"{review.author_name} asks for approval", review.get_absolute_url()
+        )
     drafts = Draft.objects.filter(prompt__project=actor.project, author=actor.user).select_related("prompt__project")
-    requests = [
-        Waiting("git-pull-request", str(review), f"{review.author_name} asks for approval", review.get_absolute_url())
-        for review in waiting_for(actor)[:10]
-    ]
-    return (
-        requests
-        + proposals
-        + [
-            Waiting(
-                "file-pen-line",
-                draft.prompt.name,
-                "Your draft is not published",
-                f"{draft.prompt.get_absolute_url()}edit/",
-            )
-            for draft in drafts.defer("messages", "params")[:10]
-        ]
-    )
+    for draft in drafts.defer("messages", "params")[:10]:
+        address = f"{draft.prompt.get_absolute_url()}edit/"
+        yield Waiting("file-pen-line", draft.prompt.name, "Your draft is not published", address)

@@ -24,7 +24,7 @@ def test_verdicts_take_the_place_of_the_steps(editor, pump, django_assert_num_qu
     for outputs in (["2", "3"], ["2", "3"], ["2", "0"]):
         ingest(editor, outputs, scorers=[NUMBER])
     client = editor.client
-    with django_assert_num_queries(12):
+    with django_assert_num_queries(16):
         page = client.get(HOME).text
     assert "1 regressed, 0 improved" in page
     assert "Add a provider" not in page

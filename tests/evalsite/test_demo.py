@@ -33,7 +33,6 @@ def test_the_demo_prints_its_verdict_links_to_it_and_loads_once(own_server, page
     page.goto(own_server.printed(r"one-time link: (\S+)"))
     expect(page.get_by_role("heading", level=1)).to_contain_text("v2")
     expect(page.get_by_text("Recorded answers", exact=True).first).to_be_visible()
-
     own_server.stop()
     assert own_server.start("--demo").printed(VERDICT) == expected_verdict()
     with own_server.api(demo.PROJECT) as api:

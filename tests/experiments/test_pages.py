@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.utils.html import strip_tags
 
 from datasets.models import Dataset
 from tests.datasets.factories import make_dataset
@@ -12,7 +13,8 @@ pytestmark = pytest.mark.usefixtures("provider", "pump")
 
 def rows_shown(member, experiment, **query):
     page = member.client.get(experiment["url"], query)
-    return [int(number) for number in re.findall(r'<td class="position"><label>(?:<input[^>]*>)?(\d+)', page.text)]
+    numbers = re.findall(r'<td class="position">(.*?)</td>', page.text)
+    return [int(strip_tags(number)) for number in numbers]
 
 
 def test_filters_search_and_sorting(editor, mock):

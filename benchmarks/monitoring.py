@@ -97,6 +97,7 @@ def _finish(site: servers.Site, expected: str = "completed") -> None:
 def _seconds_to_score(site: servers.Site, number: int) -> float:
     began = time.perf_counter()
     span = {"traceId": f"{number:032x}", "spanId": f"{1:016x}", "name": "new", "startTimeUnixNano": time.time_ns()}
+    span["attributes"] = [{"key": "output.value", "value": {"stringValue": "An answer to score"}}]
     body = {"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}
     site.api.post(site.api.base_url.copy_with(path="/v1/traces"), json=body).raise_for_status()
     while not site.call("GET", f"/traces/{span['traceId']}")["spans"][0]["results"]:

@@ -1,19 +1,16 @@
-from typing import Any
+import gc
 
-from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.sessions import SessionMiddlewareStack
 from django.core.wsgi import get_wsgi_application
 
-# Every view is synchronous. On a fixed pool of threads each keeps its database connection, and exports stream;
-# Django's ASGI handler would start a thread for each request, and gather a stream in memory first.
-pages: Any = get_wsgi_application()
+from evalsite.server.threads import OnThreads
+
+pages = get_wsgi_application()
 
 from evalsite.urls import websocket_urlpatterns  # noqa: E402 (needs the apps, which the line above loads)
 
 application = ProtocolTypeRouter(
-    {
-        "http": WSGIMiddleware(pages, workers=16),
-        "websocket": SessionMiddlewareStack(URLRouter(websocket_urlpatterns)),
-    }
+    {"http": OnThreads(pages), "websocket": SessionMiddlewareStack(URLRouter(websocket_urlpatterns))}
 )
+gc.freeze()  # or each full collection would stop every request while it looks through all that was imported

@@ -18,7 +18,7 @@ from evalsite.pages.live import Part
 from experiments.models import Experiment
 from experiments.views.listing import ListUpdates, runs_in_progress, summaries
 from jobs.models import Job, Status
-from monitoring.models import Question
+from monitoring.actions.grading import open_questions
 from promotions.views.listing import waiting_for
 from prompts.models import Draft, PromptVersion
 from providers.models import Provider
@@ -99,7 +99,7 @@ def _firing(actor: Actor) -> list[Waiting]:
 def _waiting_for(actor: Actor) -> Iterator[Waiting]:
     if not actor.role.includes(Role.GRADER):
         return
-    if questions := Question.objects.filter(project=actor.project, answered_at=None).count():
+    if questions := open_questions(actor).count():
         yield Waiting(
             "clipboard-check", "Grading", f"{questions:,} to grade", f"{actor.project.get_absolute_url()}grading/"
         )

@@ -19,7 +19,8 @@ from benchmarks import servers
 
 MODELS = ("strong", "weak")
 PEERS = ("promptfoo", "inspect", "phoenix")
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.1
+WEIGH_SECONDS = 2  # reading the memory of the workers takes time from the run
 HEADINGS = ("Workload", "Tool", "Cells", "Seconds", "Cells/s", "Of ideal", "Errored", "Requests/cell", "Peak MB")
 
 
@@ -94,25 +95,21 @@ def measure(site: servers.Site, name: str, load: Workload) -> Result:
             "concurrency": load.concurrency,
         }
         workers, peak = site.workers(), 0
-        began = time.perf_counter()
+        began = weighed = time.perf_counter()
         experiment = site.call("POST", "/experiments", json=spec)
         while experiment["status"] in ("pending", "running"):
-            # Each look costs the server time, so they are rare until the end is near.
-            time.sleep(max(POLL_SECONDS, _seconds_left(experiment["columns"], time.perf_counter() - began) / 2))
+            time.sleep(POLL_SECONDS)
             experiment = site.call("GET", f"/experiments/{experiment['id']}")
-            peak = max(peak, _resident_bytes(workers))
+            if time.perf_counter() > weighed + WEIGH_SECONDS:
+                peak, weighed = max(peak, _resident_bytes(workers)), time.perf_counter()
         seconds = time.perf_counter() - began
+        peak = max(peak, _resident_bytes(workers))
         requests = provider.get("/stats").json()["requests"]
 
     passed, errored = (sum(column[count] for column in experiment["columns"]) for count in ("passed", "errored"))
     if experiment["status"] != "completed" or (not errored and passed != load.cells - load.rows // 5):
         sys.exit(f"The {name} run is {experiment['status']} with {passed} passed, which is wrong.")
     return Result("evalsite", seconds, errored, requests, peak / 2**20)
-
-
-def _seconds_left(columns: list[dict[str, int]], elapsed: float) -> float:
-    done = sum(column["passed"] + column["failed"] + column["errored"] for column in columns)
-    return min(elapsed * (sum(column["total"] for column in columns) - done) / max(done, 1), elapsed, 1)
 
 
 def _resident_bytes(workers: list[psutil.Process]) -> int:

@@ -5,17 +5,31 @@ would start a thread for each request, and gather a stream in memory first.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from a2wsgi.wsgi import WSGIResponder
+from django.conf import settings
 
 THREADS = 16
+PIECE_BYTES = 2**20
 BUFFERED_MESSAGES = 10
 PLAIN_REPLY_MESSAGES = 3  # its headers, its body and its end
 
 
 class Responder(WSGIResponder):
     sent = 0
+
+    def wsgi(self, environ: Any, start_response: Any) -> None:
+        if "HTTP_TRANSFER_ENCODING" not in environ:
+            return super().wsgi(environ, start_response)
+        # Django takes a body with no Content-Length for an empty one, so a chunked one is first measured.
+        with SpooledTemporaryFile(PIECE_BYTES) as body:
+            while body.tell() <= settings.MAX_REQUEST_BYTES and (piece := environ["wsgi.input"].read(PIECE_BYTES)):
+                body.write(piece)
+            environ |= {"CONTENT_LENGTH": str(body.tell()), "wsgi.input": body}
+            body.seek(0)
+            return super().wsgi(environ, start_response)
 
     def send(self, message: Any) -> None:
         """Only a stream has to wait for the event loop to take each part. That wait costs as much as a quick view."""

@@ -19,6 +19,7 @@ from experiments.resolving import agreement_judge
 from experiments.running.budget import Budget
 from experiments.running.ending import conclude
 from experiments.running.news import news_of
+from experiments.scope import scope
 from history.fields import as_text
 from history.fingerprint import fingerprint
 from history.news import tell
@@ -127,8 +128,14 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
     @staticmethod
     def _complete(revision: Revision) -> None:
         refusal = _label(revision)
-        results = list(revision.experiment.consensuses.values_list("outcome", "voters"))
-        counts, voters = Counter(one for one, _ in results), Counter(place for _, won in results for place in won)
+        experiment = revision.experiment
+        results = list(experiment.consensuses.values_list("outcome", "voters", "position"))
+        counts, voters = Counter(one for one, *_ in results), Counter(place for _, won, _ in results for place in won)
+        # A row that has a label already is not left empty when the columns disagree.
+        split = [position for outcome, _, position in results if outcome == Outcome.DISAGREED]
+        scenarios = scope(experiment.snapshot, experiment.row_count).scenarios[split].tolist()
+        labelled = experiment.snapshot.dataset.rows.filter(scenario__any=scenarios, expected__isnull=False).count()
+        counts.update({Outcome.DISAGREED: -labelled, Outcome.KEPT: labelled})
         revision.agreed = {outcome: counts[outcome] for outcome in Outcome.values} | {
             "refused": refusal,
             "with_the_winner": {str(column.pk): voters[column.place] for column in revision.columns},

@@ -16,6 +16,16 @@ def test_create_key_prints_the_key_and_nothing_else(server):
     assert len(result.stdout.split()) == 1
 
 
+def test_a_chunked_body_is_read_whole(server):
+    text = "x" * 3_000_000
+    pieces = [b'{"rows": [{"inputs": {"q": "', text.encode(), b'"}}]}']
+    with server.api("Chunks") as api:
+        api.post("/datasets", json={"name": "qa", "columns": ["q"]})
+        reply = api.post("/datasets/qa/rows", content=iter(pieces), headers={"Content-Type": "application/json"})
+        assert (reply.request.headers["Transfer-Encoding"], reply.status_code) == ("chunked", 201)
+        assert api.get("/datasets/qa/export").json() == {"q": text}
+
+
 def test_an_unknown_role_is_named(server):
     result = server.command("create-key", "--project", "Keys", "--role", "boss")
     assert result.returncode == 1

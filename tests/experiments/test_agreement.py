@@ -53,6 +53,12 @@ def test_the_majority_becomes_expected_in_a_named_version(editor, answering, pum
     assert len(mock.requests) == 21
 
 
+def test_a_labelled_row_is_not_left_empty_by_a_disagreement(editor, answering, pump):
+    answering("x|y|z", {"q": "x|z|y", "expected": "mine"})
+    agreed = agree(editor, overwrite=True)["agreement"]
+    assert (agreed["disagreed"], agreed["kept"], labels(editor)) == (1, 1, [None, "mine"])
+
+
 def test_all_and_overwrite(editor, answering, pump):
     answering("x|x|y", {"q": "x|x|x", "expected": "mine"})
     agree(editor, quorum="all", overwrite=True)

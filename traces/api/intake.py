@@ -62,9 +62,7 @@ def _take(request: HttpRequest) -> list[str]:
 
 
 def _body(request: HttpRequest) -> bytes:
-    # Django takes a body with no Content-Length for an empty one. The server has already joined the chunks.
-    stream = request.META["wsgi.input"] if "Transfer-Encoding" in request.headers else request
-    body = _limited(stream.read(MAX_BYTES + 1))
+    body = _limited(request.read(MAX_BYTES + 1))
     try:
         match request.headers.get("Content-Encoding", "identity").lower():
             case "identity":

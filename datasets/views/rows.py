@@ -74,6 +74,11 @@ def _page(table: Table, selection: Selection, request: MemberRequest) -> tuple[W
 def row_detail(request: MemberRequest, pk: UUID, scenario: int) -> HttpResponse:
     dataset = find_dataset(request, pk)
     table = find_table(dataset, request.GET.get("version"))
+    if request.method == "POST" and not table.rows.filter(scenario=scenario).exists():
+        request.actor.require(Role.EDITOR)
+        typed = RowForm(request.POST, dataset, Row(values={}))
+        typed.add_error(None, "Someone deleted this row after you opened it. Saving adds what you typed as a new row.")
+        return render(request, "datasets/row.html", {"dataset": dataset, "table": dataset, "form": typed})
     with or_404():
         row = table.row(scenario)
     context: dict[str, Any] = {"dataset": dataset, "table": table, "row": row}

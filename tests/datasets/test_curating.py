@@ -60,6 +60,13 @@ def test_two_people_never_silently_overwrite_each_other(editor, admin, dataset):
     assert rows_of(editor)[0]["expected"] == "Editor"
 
 
+def test_what_was_typed_into_a_row_that_has_since_gone_is_kept(editor, dataset):
+    row = rows_of(editor)[0]
+    editor.api.delete(f"{API}/rows/{row['id']}")
+    page = editor.client.post(f"{dataset.get_absolute_url()}rows/{row['id']}/", {"c1": "my typing"}).text
+    assert all(text in page for text in ("Someone deleted this row", "my typing", "rows/new/"))
+
+
 def test_saving_a_form_untouched_changes_nothing(editor, dataset):
     row = rows_of(editor)[0]
     as_sent = {"revision": row["revision"], "c1": 'Say "hi"\r\nnow', "c2": "greeting", "expected": "hi", "weight": 1}

@@ -11,8 +11,8 @@ from django.db.models.expressions import RawSQL
 from datasets.examples import EXPORTED_LABEL, LAST_TURN
 from datasets.files.writing import ABSENT, FORMATS, JSON_MARK, Format, write_chats
 from datasets.models import Dataset, Row, Table
-from datasets.values import is_chat
-from history.fields import as_text, json_text
+from datasets.values import ROW_PARAMS, is_chat, user_turn
+from history.fields import json_text
 
 
 def export(dataset: Dataset, table: Table, rows: QuerySet[Row], form: Format) -> Iterator[bytes]:
@@ -57,6 +57,5 @@ def raw_request(table: Table, values: dict[str, Any]) -> dict[str, Any]:
     """A row as it would go to a model with no prompt."""
     inputs = table.by_name({key: values[key] for key in table.input_keys if key in values})
     if is_chat(inputs.get("messages")):
-        return {name: inputs[name] for name in ("messages", "tools", "parallel_tool_calls") if name in inputs}
-    lines = [as_text(value) if len(inputs) == 1 else f"{name}: {as_text(value)}" for name, value in inputs.items()]
-    return {"messages": [{"role": "user", "content": "\n".join(lines)}]}
+        return {name: inputs[name] for name in ("messages", *ROW_PARAMS) if name in inputs}
+    return {"messages": [user_turn(inputs, named=len(inputs) != 1)]}

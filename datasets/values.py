@@ -6,6 +6,7 @@ from typing import Any
 from history.fields import as_text, json_text
 
 GLIMPSE_CHARACTERS = 280
+ROW_PARAMS = ("tools", "parallel_tool_calls")  # which a raw chat row brings with it
 
 
 def same(one: Any, other: Any) -> bool:
@@ -25,6 +26,12 @@ def as_label(value: Any) -> Any:
 
 def is_chat(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(turn, dict) and "role" in turn for turn in value)
+
+
+def user_turn(inputs: dict[str, Any], *, named: bool) -> dict[str, Any]:
+    """A row's inputs as the user's message, a line each."""
+    lines = (f"{name}: {as_text(value)}" if named else as_text(value) for name, value in inputs.items())
+    return {"role": "user", "content": "\n".join(lines)}
 
 
 def answer_in(turn: dict[str, Any]) -> Any:

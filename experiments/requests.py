@@ -4,14 +4,12 @@ from typing import Any
 
 from datasets.exporting import raw_request
 from datasets.models import Table
-from datasets.values import is_chat
+from datasets.values import is_chat, user_turn
 from experiments.models import Column
-from history.fields import as_text
 from prompts.templating import compile_messages
 from providers.chat import Chat, Params
 
 CONVERSATION = "messages"
-ROW_PARAMS = ("tools", "parallel_tool_calls")  # which a raw chat row brings with it
 
 
 def given_to(column: Column, table: Table, values: dict[str, Any]) -> dict[str, Any]:
@@ -26,10 +24,9 @@ def chat_for(column: Column, table: Table, values: dict[str, Any]) -> Chat:
     elif is_chat(given.get(CONVERSATION)) and len(given) == 1:
         messages = given[CONVERSATION]
     elif column.inputs:
-        messages = [_from_user("\n".join(f"{name}: {as_text(given[name])}" for name in column.inputs))]
+        messages = [user_turn({name: given[name] for name in column.inputs}, named=True)]
     else:
-        (lone,) = given.values()
-        messages = [_from_user(as_text(lone))]
+        messages = [user_turn(given, named=False)]
     return Chat(column.model, messages, _with_row_params(column, table, values))
 
 
@@ -48,7 +45,3 @@ def request_for(column: Column, table: Table, values: dict[str, Any]) -> dict[st
         return raw_request(table, values)
     chat = chat_for(column, table, values)
     return {"messages": chat.messages} | {name: chat.params[name] for name in ["tools"] if name in chat.params}
-
-
-def _from_user(text: str) -> dict[str, Any]:
-    return {"role": "user", "content": text}

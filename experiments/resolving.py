@@ -7,13 +7,14 @@ from django.core.exceptions import ValidationError
 
 from accounts.models import Project
 from datasets.models import Table
+from datasets.values import ROW_PARAMS
 from evals import reach, scoring
 from evals.graph import fingerprint_of, nodes_of
 from evals.mapping import FIELD
 from evals.options import within
 from experiments.models import Column, Scorer
 from experiments.naming import column_labels
-from experiments.requests import CONVERSATION, ROW_PARAMS
+from experiments.requests import CONVERSATION
 from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
 from prompts.models import Prompt, PromptVersion

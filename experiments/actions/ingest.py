@@ -12,7 +12,6 @@ from evals.checks.figures import Reported
 from evals.graph import nodes_of
 from experiments.actions.parts import take
 from experiments.actions.series import add_experiment, check_place, pin_snapshot
-from experiments.grading import CellStatus
 from experiments.models import Column, Experiment, Scorer
 from experiments.outputs import Ingest, listed, read_outputs
 from experiments.preview import rows_to_run
@@ -67,8 +66,7 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
         )
         for drafts in spool.batches():
             for draft in drafts:
-                if draft.status != CellStatus.ERRORED:
-                    draft.await_scores(len(scorers))
+                draft.await_scores(len(scorers))
             cells.write(experiment.latest, drafts)
     experiment.latest.save(update_fields=["tallies"])
     plan(experiment.latest, answering=[])

@@ -11,7 +11,6 @@ from accounts.roles import Role
 from experiments.actions.edit import edit
 from experiments.actions.series import add_experiment
 from experiments.changes import editable_spec
-from experiments.grading import CellStatus
 from experiments.models import Column, Experiment
 from experiments.resolving import base_key, resolve_scorers
 from experiments.running import cells
@@ -70,8 +69,7 @@ def rescore_like(experiment: Experiment, like: Experiment, *, actor: Actor) -> E
         cell.position, cell.row_id, values = now[cell.scenario]
         if all(values.get(key) == asked.get(key) for key in column.reads):  # else it answers another question
             cell.column_id = column.pk
-            if cell.status != CellStatus.ERRORED:
-                cell.await_scores(len(scorers))
+            cell.await_scores(len(scorers))
             drafts.append(cell)
     cells.write(rescored.latest, drafts)
     rescored.latest.save(update_fields=["tallies"])

@@ -10,7 +10,7 @@ from accounts.roles import Role
 from evalsite.api.endpoint import Cursor, Endpoint
 from experiments.actions.comments import comment
 from experiments.actions.rerun import column_of
-from experiments.api.shapes import cell_json, comment_json
+from experiments.api.shapes import cell_json, comment_json, request_json
 from experiments.grading import CellStatus
 from experiments.lookup import find_cell, find_revision
 from experiments.models import Cell
@@ -53,7 +53,7 @@ class CellDetail(Endpoint):
     def get(self, request: Request, pk: UUID, cell_id: int) -> Response:
         cell, revision = find_cell(self.actor.project, pk, cell_id)
         chat = chat_for(cell.column, revision.experiment.snapshot, cell.row.values) if cell.column.provider else None
-        sent = chat and {"model": chat.model, "messages": chat.messages, **chat.params}
+        sent = chat and request_json(chat)
         comments = [comment_json(one) for one in cell.thread]
         return Response(cell_json(cell, revision.scorers) | {"request": sent, "comments": comments})
 

@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -15,7 +14,7 @@ from experiments.actions.launch import launch
 from experiments.actions.once import HEADER, once
 from experiments.actions.rerun import rerun
 from experiments.actions.rescore import Like, rescore_like
-from experiments.api.shapes import ExperimentSerializer, RevisionSerializer, experiment_json
+from experiments.api.shapes import ExperimentSerializer, RevisionSerializer, experiment_json, request_json
 from experiments.changes import change_to
 from experiments.lookup import find_revision
 from experiments.models import Experiment
@@ -59,9 +58,7 @@ class Experiments(ExperimentEndpoint):
 class Preview(Endpoint):
     def post(self, request: Request) -> Response:
         seen = preview(self.actor.project, request.data)
-        requests: list[dict[str, Any]] = [
-            {"model": chat.model, "messages": chat.messages, **chat.params} for chat in seen.requests
-        ]
+        requests = [request_json(chat) for chat in seen.requests]
         return Response({"name": seen.name, "rows": seen.rows, "requests": requests, **seen.forecast.as_json()})
 
 

@@ -7,6 +7,7 @@ from rest_framework.serializers import BaseSerializer
 
 from experiments.comparison.verdict import verdict_of
 from experiments.models import Cell, Column, Comment, Experiment, Revision, Scorer
+from providers.chat import Chat
 
 
 class ExperimentSerializer(BaseSerializer[Experiment]):
@@ -80,6 +81,10 @@ def cell_json(cell: Cell, scorers: list[Scorer]) -> dict[str, Any]:
         "tokens": cell.tokens,
         "repaired": cell.repaired,
     } | {name: cell.extras.get(name) for name in ("finish_reason", "reasoning", "agent_run_id", "metadata")}
+
+
+def request_json(chat: Chat) -> dict[str, Any]:
+    return {"model": chat.model, "messages": chat.messages, **chat.params}
 
 
 def comment_json(comment: Comment) -> dict[str, Any]:

@@ -44,6 +44,8 @@ class Draft:
     extras: dict[str, Any] = field(default_factory=dict)
 
     def await_scores(self, scorers: int) -> None:
+        if self.status == CellStatus.ERRORED:  # it has no answer to score
+            return
         self.status, self.score = CellStatus.PENDING, None
         self.verdicts, self.scores, self.notes = NOT_YET * scorers, [None] * scorers, [{}] * scorers
 

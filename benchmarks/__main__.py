@@ -1,13 +1,27 @@
-"""`python -m benchmarks [NAME] [options]` runs the `main()` of the module with that name. The default is `engine`."""
+"""`python -m benchmarks` prints the whole table; `python -m benchmarks NAME [options]` one module's lines of it."""
 
 import sys
 from importlib import import_module
-from pathlib import Path
 
-NAMES = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py") if "\ndef main(" in path.read_text("utf-8"))
+from benchmarks.table import Line
 
-name = sys.argv.pop(1) if sys.argv[1:] and not sys.argv[1].startswith("-") else "engine"
-if name not in NAMES:
-    sys.exit(f"There is no benchmark “{name}”. Choose from {', '.join(NAMES)}.")
-sys.argv[0] = f"python -m benchmarks {name}"
-import_module(f"benchmarks.{name}").main()
+# Each has a `main()` that yields its lines as they are measured.
+NAMES = [
+    "engine",
+    "pages",
+    "comparison",
+    "client",
+    "traces",
+    "monitoring",
+    "analysis",
+    "prompts",
+]
+
+names = [sys.argv.pop(1)] if sys.argv[1:] and not sys.argv[1].startswith("-") else NAMES
+if names[0] not in NAMES:
+    sys.exit(f"There is no benchmark “{names[0]}”. Choose from {', '.join(NAMES)}.")
+print(Line("Work", "Result", "Target"))
+for name in names:
+    sys.argv[0] = f"python -m benchmarks {name}"
+    for line in import_module(f"benchmarks.{name}").main() or ():
+        print(line, flush=True)

@@ -176,7 +176,6 @@ REST_FRAMEWORK = {
     "URL_FORMAT_OVERRIDE": None,
 }
 
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 
 PUMPS = env.int("EVALSITE_PUMPS", default=2)
 Q_CLUSTER = {

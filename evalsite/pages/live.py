@@ -1,17 +1,19 @@
-"""Live pages. A consumer sends each part of its page whose state differs from what this browser last got.
+"""Live pages. Browsers that have the same page open share one feed, which reads and renders each change once.
 
-It keeps nothing from one connection to the next, so a reconnect can miss nothing.
+A browser is sent the parts that differ from what it last got. Nothing outlives a connection, so a reconnect can miss
+nothing.
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
 
+import orjson
 from channels.db import database_sync_to_async
-from channels.generic.websocket import AsyncJsonWebsocketConsumer
-from channels.layers import get_channel_layer
+from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import Http404, QueryDict
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -19,12 +21,15 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.roles import Role
 from evalsite.middleware import browser_time_zone
-from evalsite.pages.sockets import FORBIDDEN, socket_member
+from evalsite.pages.sockets import FORBIDDEN, Admission, admit, lapsed
 from jobs import notices
 
 MIN_PAUSE_SECONDS = 0.2
 MAX_PAUSE_SECONDS = 5  # it looks again unasked: access may have ended, or a notice been lost
-REST_PER_EFFORT = 10  # so that a browser takes at most a tenth of a core from the run that it watches
+REST_PER_EFFORT = 10  # so that a feed takes at most a tenth of a core from the run that it shows
+TRY_AGAIN = 1011
+
+logger = logging.getLogger(__name__)
 
 
 class Part(NamedTuple):
@@ -36,82 +41,142 @@ class Part(NamedTuple):
     context: Callable[[], dict[str, Any]]
 
 
-class LiveConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
+class Feed:
     """Subclasses give `parts`. The route captures `project`, and the page holds `<live-updates src="…">`."""
 
+    open: ClassVar[dict[object, "Feed"]] = {}
     relay: ClassVar[asyncio.Task[None] | None] = None
-    pusher: asyncio.Task[None] | None = None
 
     def parts(self, actor: Actor, query: QueryDict, **arguments: Any) -> Iterable[Part]:
-        """Raise Http404 for what is not this project's."""
+        """`actor` has a project and a role, and is nobody in particular. Raise Http404 for what is not theirs."""
         raise NotImplementedError
 
-    async def connect(self) -> None:
-        self.sent: dict[str, object] = {}
+    @classmethod
+    def as_asgi(cls) -> Any:
+        return Viewer.as_asgi(kind=cls)
+
+    @classmethod
+    def joined_by(cls, viewer: "Viewer") -> "Feed":
+        scope, actor = viewer.scope, viewer.admission.actor
+        key = (scope["path"], scope["query_string"], actor.project.pk, actor.role, browser_time_zone(scope["cookies"]))
+        if key not in Feed.open:
+            Feed.open[key] = cls(key, scope, Actor(actor.project, actor.role, name=""))
+        if Feed.relay is None or Feed.relay.done():
+            Feed.relay = asyncio.create_task(_relay())
+        Feed.open[key].viewers.add(viewer)
+        return Feed.open[key]
+
+    def __init__(self, key: object, scope: dict[str, Any], actor: Actor) -> None:
+        self.key, self.scope, self.actor = key, scope, actor
+        self.viewers: set[Viewer] = set()
+        self.states: dict[str, object] = {}
+        self.html: dict[str, str] = {}
         self.changed = asyncio.Event()
-        first = await database_sync_to_async(self._look)()
-        if first is None:
+        self.follower = asyncio.create_task(self._follow())
+
+    def leave(self, viewer: "Viewer") -> None:
+        self.viewers.discard(viewer)
+        if not self.viewers:
+            self.follower.cancel()
+            del Feed.open[self.key]
+
+    async def refresh(self) -> None:
+        """Bring every viewer up to date, or else tell it why not."""
+        viewers = list(self.viewers)
+        try:
+            html, refused = await database_sync_to_async(self._look)([viewer.admission for viewer in viewers])
+        except Exception as error:
+            if not isinstance(error, Http404):
+                logger.exception("A live page could not be read")
+            for viewer in viewers:
+                viewer.end(FORBIDDEN if isinstance(error, Http404) else TRY_AGAIN)
+            return
+        for viewer in viewers:
+            if viewer.admission in refused:
+                viewer.end(FORBIDDEN)
+            else:
+                viewer.show(html)
+
+    async def _follow(self) -> None:
+        effort = 0.0
+        while True:
+            await asyncio.sleep(min(max(MIN_PAUSE_SECONDS, REST_PER_EFFORT * effort), MAX_PAUSE_SECONDS))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.changed.wait(), MAX_PAUSE_SECONDS)
+            self.changed.clear()
+            began = time.monotonic()
+            await self.refresh()
+            effort = time.monotonic() - began
+
+    def _look(self, admissions: list[Admission]) -> tuple[dict[str, str], list[Admission]]:
+        """Every part's HTML by id, and who may no longer see it."""
+        arguments = {name: value for name, value in self.scope["url_route"]["kwargs"].items() if name != "project"}
+        html, states = dict(self.html), dict(self.states)
+        with timezone.override(browser_time_zone(self.scope["cookies"])):
+            for part in self.parts(self.actor, QueryDict(self.scope["query_string"]), **arguments):
+                if part.id not in states or states[part.id] != part.state:
+                    states[part.id] = part.state
+                    html[part.id] = render_to_string(part.template, {"actor": self.actor} | part.context())
+        self.html, self.states = html, states
+        return html, lapsed(self.actor.project, admissions)
+
+
+class Viewer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    """One browser. It sends at its own pace, so a slow one skips updates and holds up no other."""
+
+    admission: Admission
+
+    def __init__(self, kind: type[Feed]) -> None:
+        super().__init__()
+        self.kind = kind
+        self.html: dict[str, str] = {}
+        self.close_code: int | None = None
+        self.due = asyncio.Event()
+
+    def show(self, html: dict[str, str]) -> None:
+        self.html = html
+        self.due.set()
+
+    def end(self, code: int) -> None:
+        self.close_code = code
+        self.due.set()
+
+    async def __call__(self, *connection: Any) -> None:
+        self.feed: Feed | None = None
+        self.pusher: asyncio.Task[None] | None = None
+        try:
+            await super().__call__(*connection)
+        finally:
+            if self.pusher:
+                self.pusher.cancel()
+            if self.feed:
+                self.feed.leave(self)
+
+    async def connect(self) -> None:
+        if admission := await database_sync_to_async(admit)(self.scope, Role.VIEWER):
+            self.admission = admission
+            self.feed = self.kind.joined_by(self)
+            await self.feed.refresh()  # or it might be sent something older than the page that it has just loaded
+        if not admission or self.close_code:
             await self.close(FORBIDDEN)
             return
-        if LiveConsumer.relay is None or LiveConsumer.relay.done():
-            LiveConsumer.relay = asyncio.create_task(_relay())
-        self.groups = [f"project.{self.project_id}"]  # Channels leaves these on disconnect
-        await self.channel_layer.group_add(self.groups[0], self.channel_name)
         await self.accept()
-        await self.send_json(first)
-        self.changed.set()  # for what happened before we joined the group
         self.pusher = asyncio.create_task(self._push())
 
-    async def disconnect(self, code: int) -> None:
-        if self.pusher:
-            self.pusher.cancel()
-
-    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        """Browsers have nothing to say here."""
-
-    async def project_changed(self, event: dict[str, Any]) -> None:
-        self.changed.set()
-
     async def _push(self) -> None:
-        effort = 0.0
-        try:
-            while True:
-                await asyncio.sleep(min(max(MIN_PAUSE_SECONDS, REST_PER_EFFORT * effort), MAX_PAUSE_SECONDS))
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self.changed.wait(), MAX_PAUSE_SECONDS)
-                self.changed.clear()
-                began = time.monotonic()
-                update = await database_sync_to_async(self._look)()
-                effort = time.monotonic() - began
-                if update is None:
-                    return await self.close(FORBIDDEN)  # type: ignore[no-any-return]
-                if update:
-                    await self.send_json(update)
-        except Exception:
-            await self.close(1011)  # the browser reconnects
-            raise
-
-    def _look(self) -> dict[str, str] | None:
-        """The changed parts' HTML by id, or None if this person may not see the page."""
-        arguments = dict(self.scope["url_route"]["kwargs"])
-        del arguments["project"]
-        actor = socket_member(self.scope, Role.VIEWER)
-        if not actor:
-            return None
-        self.project_id = actor.project.pk
-        update: dict[str, str] = {}
-        with timezone.override(browser_time_zone(self.scope["cookies"])):
-            try:
-                for part in self.parts(actor, QueryDict(self.scope["query_string"]), **arguments):
-                    if part.id not in self.sent or self.sent[part.id] != part.state:
-                        self.sent[part.id] = part.state
-                        update[part.id] = render_to_string(part.template, {"actor": actor} | part.context())
-            except Http404:
-                return None
-        return update
+        sent: dict[str, str] = {}
+        while await self.due.wait() and not self.close_code:
+            self.due.clear()
+            update = {name: html for name, html in self.html.items() if sent.get(name) != html}
+            sent = self.html
+            if update:
+                await self.send(orjson.dumps(update).decode())
+        await self.close(self.close_code)
 
 
 async def _relay() -> None:
-    """This process's one LISTEN, passed on to its consumers."""
+    """This process's one LISTEN, passed on to its feeds."""
     async for project_id in notices.listen(notices.CHANGES):
-        await get_channel_layer().group_send(f"project.{project_id}", {"type": "project.changed"})
+        for feed in Feed.open.values():
+            if str(feed.actor.project.pk) == project_id:
+                feed.changed.set()

@@ -14,7 +14,7 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.files.writing import FORMATS
 from evalsite.pages.access import MemberRequest, member
-from evalsite.pages.live import LiveConsumer, Part
+from evalsite.pages.live import Feed, Part
 from evalsite.pages.paging import Window
 from experiments import grid
 from experiments.lookup import find_revision
@@ -143,7 +143,7 @@ def revision_list(request: MemberRequest, pk: UUID) -> HttpResponse:
     return render(request, "experiments/revisions.html", context)
 
 
-class DetailUpdates(LiveConsumer):
+class DetailUpdates(Feed):
     def parts(self, actor: Actor, query: QueryDict, **arguments: Any) -> Iterator[Part]:
         revision = find_revision(actor.project, arguments["pk"], query.get("revision"))
         job, view = revision.job, GridView(revision, query, actor)
@@ -153,6 +153,6 @@ class DetailUpdates(LiveConsumer):
         yield Part("run-state", progress, "experiments/state.html", lambda: view.context)
         yield Part("verdict", phase, "experiments/verdict.html", lambda: view.context | verdict_context(revision))
         yield Part("grid-head", progress, "experiments/grid_head.html", lambda: view.context)
-        if self.sent.get("grid-foot") != progress:  # else no cell has changed
+        if self.states.get("grid-foot") != progress:  # else no cell has changed
             yield Part("grid-body", (phase, view.lines), "experiments/grid_body.html", lambda: view.context)
             yield Part("grid-foot", progress, "experiments/grid_foot.html", lambda: view.context)

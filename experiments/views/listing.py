@@ -14,7 +14,7 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.models import Dataset
 from evalsite.pages.access import MemberRequest, member
-from evalsite.pages.live import LiveConsumer, Part
+from evalsite.pages.live import Feed, Part
 from evalsite.pages.paging import Window
 from experiments.comparison.verdict import verdict_of
 from experiments.models import Experiment
@@ -31,7 +31,7 @@ def experiment_list(request: MemberRequest) -> HttpResponse:
     return render(request, "experiments/list.html", context | _table(request.actor, request.GET))
 
 
-class ListUpdates(LiveConsumer):
+class ListUpdates(Feed):
     def parts(self, actor: Actor, query: QueryDict, **arguments: Any) -> Iterator[Part]:
         runs = runs_in_progress(actor)
         states = [(run.latest_id, run.status) for run in runs]

@@ -17,7 +17,7 @@ from evals.models import Eval
 from evals.views.reading import find_eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_as_messages, refusals_on
-from evalsite.pages.live import LiveConsumer, Part
+from evalsite.pages.live import Feed, Part
 from monitoring.actions.watching import change_watch, give_go_ahead
 from monitoring.estimate import daily_estimate
 from monitoring.models import Watch
@@ -121,7 +121,7 @@ def live_state(watch: Watch) -> dict[str, Any]:
     return {"watch": watch, "backlog": backlog_of(watch.eval)}
 
 
-class Updates(LiveConsumer):
+class Updates(Feed):
     def parts(self, actor: Actor, query: QueryDict, **arguments: Any) -> Iterable[Part]:
         saved = get_object_or_404(Eval, pk=arguments["pk"], project=actor.project)
         now = live_state(watch := Watch.of(saved))

@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "history",
     "accounts",
     "jobs",
+    "media",
     "providers",
     "prompts",
     "datasets",
@@ -165,6 +166,10 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [APPS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
 MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = {
+    "default": {"BACKEND": "media.folder.FolderStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["evalsite.api.keys.KeyAuthentication"],

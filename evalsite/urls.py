@@ -12,6 +12,7 @@ from evalsite.api.errors import no_such_endpoint
 from evalsite.pages.health import health
 from experiments import urls as experiments
 from history import urls as history
+from media import urls as media
 from monitoring import urls as monitoring
 from playground import urls as playground
 from promotions import urls as promotions
@@ -27,6 +28,7 @@ APPS = {
     "evals": evals,
     "experiments": experiments,
     "history": history,
+    "media": media,
     "monitoring": monitoring,
     "promotions": promotions,
     "playground": playground,

@@ -15,6 +15,7 @@ from datasets.models import Row, Table
 from datasets.values import glimpse, is_chat, readable, spelled_calls
 from history.fields import as_text
 from history.figures import percentage
+from media import references
 
 UNKNOWN = "–"
 
@@ -22,6 +23,7 @@ register = template.Library()
 register.filter("as_text", as_text)
 register.filter("glimpse", glimpse)
 register.filter("is_chat", is_chat)
+register.filter("media", references.parse)
 register.filter("readable", readable)
 register.filter("spelled_calls", spelled_calls)
 

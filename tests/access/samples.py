@@ -15,6 +15,7 @@ from tests.alerts.steps import add_channel, add_rule
 from tests.datasets.factories import make_dataset
 from tests.evals.support import ending, step
 from tests.experiments.factories import accepted, cells_of, run, sums
+from tests.media.samples import image, stored
 from tests.monitoring.support import approve, at_rest
 from tests.monitoring.support import publish as go_live
 from tests.support.pumps import ended, eventually
@@ -72,6 +73,7 @@ def furnish(admin, mock, word):
         "dataset": dataset.pk,
         "upload": stage(b"q\nHello", f"{word}.csv", actor=actor).pk,
         "row": cell["row"],
+        "image": stored(project, image(word)).filename,
         "prompt": versions[0].prompt_id,
         "eval": checking.pk,
         "result": Result.objects.get(eval=checking).pk,

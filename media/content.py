@@ -1,0 +1,43 @@
+"""Which bytes are taken as media. A file's name and its sender's word count for nothing."""
+
+import hashlib
+from io import BytesIO
+
+import filetype
+from django.core.exceptions import ValidationError
+from PIL import Image
+
+from media.references import AUDIO, SUFFIXES, Reference
+
+MAX_BYTES = 50 * 2**20
+MAX_PIXELS = 50_000_000
+IMAGE_FORMATS = ("GIF", "JPEG", "PNG", "WEBP")
+# By the suffix that `filetype` gives the content. A phone or a browser records sound in a video's container.
+AUDIO_TYPES = {suffix: name for name, suffix in SUFFIXES.items() if name.startswith(AUDIO)} | {"mp4": "audio/mp4"}
+TOO_LARGE = f"An audio file or an image may have up to {MAX_BYTES // 2**20} MB."
+TOO_MANY_PIXELS = f"An image may have up to {MAX_PIXELS // 10**6} million pixels."
+UNKNOWN = "This is neither audio (WAV, MP3, FLAC, Ogg, M4A, AAC, WebM) nor an image (PNG, JPEG, WebP, GIF)."
+
+
+def identify(content: bytes) -> Reference:
+    """The reference that these bytes have. Raises ValidationError if they are no media that is taken."""
+    if not content:
+        raise ValidationError("The file is empty.")
+    if len(content) > MAX_BYTES:
+        raise ValidationError(TOO_LARGE)
+    content_type = _image_type(content) or AUDIO_TYPES.get(filetype.guess_extension(content))
+    if content_type is None:
+        raise ValidationError(UNKNOWN)
+    return Reference(content_type, hashlib.sha256(content).hexdigest())
+
+
+def _image_type(content: bytes) -> str | None:
+    try:
+        image = Image.open(BytesIO(content), formats=IMAGE_FORMATS)  # reads the header alone
+    except Image.DecompressionBombError:
+        raise ValidationError(TOO_MANY_PIXELS) from None
+    except (OSError, ValueError):
+        return None
+    if image.width * image.height > MAX_PIXELS:
+        raise ValidationError(TOO_MANY_PIXELS)
+    return "image/jpeg" if image.format == "MPO" else f"image/{image.format}".lower()  # MPO: a camera's JPEG

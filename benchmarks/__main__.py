@@ -8,6 +8,7 @@ from benchmarks.table import Line
 # Each has a `main()` that yields its lines as they are measured.
 NAMES = [
     "engine",
+    "watching",
     "pages",
     "comparison",
     "client",

@@ -1,27 +1,19 @@
-"""Time experiments through the REST API, from the POST until every result is stored and the run is completed.
-
-Each workload asks two models for sums, and checks that the answer contains the right one.
-"""
+"""Time four workloads through the REST API, with Chromium watching the grid, and other tools on the same ones."""
 
 import argparse
 import json
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
+from benchmarks import runs, servers
+from benchmarks.browser import browser
+from benchmarks.runs import Timing
+from benchmarks.table import Line
 
-from benchmarks import servers
-
-MODELS = ("strong", "weak")
 PEERS = ("promptfoo", "inspect", "phoenix")
-POLL_SECONDS = 0.1
-WEIGH_SECONDS = 2  # reading the memory of the workers takes time from the run
-HEADINGS = ("Workload", "Tool", "Cells", "Seconds", "Cells/s", "Of ideal", "Errored", "Requests/cell", "Peak MB")
 
 
 class Workload(NamedTuple):
@@ -33,7 +25,7 @@ class Workload(NamedTuple):
 
     @property
     def cells(self) -> int:
-        return self.rows * len(MODELS)
+        return self.rows * len(runs.MODELS)
 
     @property
     def ideal_seconds(self) -> float:
@@ -44,21 +36,13 @@ class Workload(NamedTuple):
 
 WORKLOADS = {
     "overhead": Workload(2_000, 64),
+    "big": Workload(10_000, 64),
     "wide": Workload(2_000, 256, latency=0.5),
     "hostile": Workload(500, 64, latency=0.1, rps=50, fail=0.05),
-    "big": Workload(10_000, 64),
 }
 
 
-class Result(NamedTuple):
-    tool: str
-    seconds: float
-    errored: int
-    requests: int
-    peak_mb: float
-
-
-def main() -> None:
+def main() -> Iterator[Line]:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", action="append", choices=WORKLOADS, help="may be repeated; by default, all")
     parser.add_argument("--peers-driver", type=Path, metavar="PATH", help="a script that times other tools")
@@ -68,88 +52,47 @@ def main() -> None:
     if bool(options.peers_driver) != bool(options.peers):
         parser.error("--peers-driver and --peers go together")
 
-    _print_row(*HEADINGS)
     for name in options.workload or WORKLOADS:
-        load = WORKLOADS[name]
-        with servers.evalsite() as site:
-            ours = measure(site, name, load)
-        _report(name, load, ours)
-        peers = []
-        for result in _time_peers(options, name) if options.peers else ():
-            _report(name, load, result)
-            peers.append(result)
-        if peers:
-            fastest = min(peers, key=lambda result: result.seconds)
-            print(f"{name:10}{fastest.seconds / ours.seconds:.1f} times the fastest peer, {fastest.tool}", flush=True)
+        load, work = WORKLOADS[name], name.title()
+        ours, requests = measure(name, load)
+        yield Line(f"{work}: {load.cells:,} cells, {load.concurrency} at once", _described(ours))
+        if load.ideal_seconds:
+            over = ours.seconds / load.ideal_seconds - 1
+            yield Line(f"{work}: against the provider's limit", f"{over:.1%} over", "within 15%", over <= 0.15)
+        if load.fail:
+            each = requests / load.cells
+            yield Line(f"{work}: errored cells", f"{ours.errored:,}", "none", not ours.errored)
+            yield Line(f"{work}: requests a cell", f"{each:.2f}", "at most 1.25", each <= 1.25)
+        peers = {peer: _time_peer(options, peer, name) for peer in options.peer or PEERS} if options.peers else {}
+        for peer, theirs in peers.items():
+            yield Line(f"{work}: {peer}", _described(theirs) if theirs else "stopped, unfinished")
+        if fastest := max((theirs.rate for theirs in peers.values() if theirs), default=0):
+            times = ours.rate / fastest
+            target = ("", None) if load.ideal_seconds else ("10 times", times >= 10)
+            yield Line(f"{work}: against the fastest peer", f"{times:.1f} times", *target)
 
 
-def measure(site: servers.Site, name: str, load: Workload) -> Result:
-    with servers.provider(f"--latency={load.latency}", f"--rps={load.rps}", f"--fail={load.fail}") as provider:
-        site.call("POST", "/providers", json={"name": name, "base_url": str(provider.base_url.join("/v1"))})
-        table = "q,a\n" + "".join(f"What is {a} + {a % 89}?,{a + a % 89}\n" for a in range(1, load.rows + 1))
-        site.call("POST", "/datasets/import", files={"file": ("sums.csv", table)}, data={"name": name, "expected": "a"})
-        spec = {
-            "dataset": name,
-            "columns": [{"provider": name, "model": model} for model in MODELS],
-            "scorers": [{"check": "contains"}],
-            "concurrency": load.concurrency,
-        }
-        workers, peak = site.workers(), 0
-        began = weighed = time.perf_counter()
-        experiment = site.call("POST", "/experiments", json=spec)
-        while experiment["status"] in ("pending", "running"):
-            time.sleep(POLL_SECONDS)
-            experiment = site.call("GET", f"/experiments/{experiment['id']}")
-            if time.perf_counter() > weighed + WEIGH_SECONDS:
-                peak, weighed = max(peak, _resident_bytes(workers)), time.perf_counter()
-        seconds = time.perf_counter() - began
-        peak = max(peak, _resident_bytes(workers))
-        requests = provider.get("/stats").json()["requests"]
-
-    passed, errored = (sum(column[count] for column in experiment["columns"]) for count in ("passed", "errored"))
-    if experiment["status"] != "completed" or (not errored and passed != load.cells - load.rows // 5):
-        sys.exit(f"The {name} run is {experiment['status']} with {passed} passed, which is wrong.")
-    return Result("evalsite", seconds, errored, requests, peak / 2**20)
+def measure(name: str, load: Workload) -> tuple[Timing, int]:
+    """The first run of a fresh server, and how many requests it took."""
+    options = f"--latency={load.latency}", f"--rps={load.rps}", f"--fail={load.fail}"
+    with servers.evalsite() as site, servers.provider(*options) as provider, browser(site) as page:
+        spec = runs.prepare(site, provider, name, load.rows) | {"concurrency": load.concurrency}
+        timing = runs.timed(site, spec, lambda address: page.goto(address, wait_until="commit"))
+        page.get_by_text(f"of {load.rows:,} passed").first.wait_for()
+        return timing, provider.get("/stats").json()["requests"]
 
 
-def _resident_bytes(workers: list[psutil.Process]) -> int:
-    """Of all worker processes together, with each page that they share counted once where the system tells."""
-    total = 0
-    for worker in workers:
-        with suppress(psutil.NoSuchProcess):
-            memory = worker.memory_full_info()
-            total += getattr(memory, "pss", memory.rss)
-    return total
-
-
-def _time_peers(options: argparse.Namespace, workload: str) -> Iterator[Result]:
+def _time_peer(options: argparse.Namespace, peer: str, workload: str) -> Timing | None:
     """A peer is timed from its first request, so its start-up is not held against it."""
-    for peer in options.peer or PEERS:
-        command = [sys.executable, options.peers_driver, "run", options.peers, "--peer", peer, "--workload", workload]
-        ran = subprocess.run(command, capture_output=True, text=True, check=False)
-        if ran.returncode:
-            sys.exit(f"{peer} could not be timed: {ran.stderr.strip()}")
-        figures = json.loads(ran.stdout)
-        if figures["errored"] is None:
-            print(f"{workload:10}{peer} was stopped, unfinished, after {figures['seconds']:.0f} seconds", flush=True)
-        else:
-            yield Result(peer, figures["busy_seconds"], figures["errored"], figures["requests"], figures["peak_mb"])
+    command = [sys.executable, options.peers_driver, "run", options.peers, "--peer", peer, "--workload", workload]
+    ran = subprocess.run(command, capture_output=True, text=True, check=False)
+    if ran.returncode:
+        sys.exit(f"{peer} could not be timed: {ran.stderr.strip()}")
+    figures = json.loads(ran.stdout)
+    if figures["errored"] is None:
+        return None
+    return Timing(figures["cells"], figures["busy_seconds"], figures["errored"], figures["peak_mb"])
 
 
-def _report(name: str, load: Workload, result: Result) -> None:
-    _print_row(
-        name,
-        result.tool,
-        f"{load.cells:,}",
-        f"{result.seconds:.2f}",
-        f"{load.cells / result.seconds:,.0f}",
-        f"{load.ideal_seconds / result.seconds:.0%}" if load.ideal_seconds else "–",
-        f"{result.errored:,}",
-        f"{result.requests / load.cells:.2f}",
-        f"{result.peak_mb:.0f}",
-    )
-
-
-def _print_row(workload: str, tool: str, *figures: str) -> None:
-    widths = (len(heading) + 3 for heading in HEADINGS[2:])
-    print(f"{workload:10}{tool:10}" + "".join(map(str.rjust, figures, widths)), flush=True)
+def _described(timing: Timing) -> str:
+    return f"{timing.rate:,.0f} cells/s, {timing.seconds:.2f} s, {timing.errored:,} errored, {timing.peak_mb:.0f} MB"

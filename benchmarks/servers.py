@@ -42,6 +42,14 @@ class Site(NamedTuple):
         """The median."""
         return 1000 * median(self.pages.get(path).raise_for_status().elapsed.total_seconds() for _ in range(times))
 
+    def cpu_seconds(self) -> float:
+        """Of all the server's processes, the database's too. On a busy machine it says more than the clock."""
+        total = 0.0
+        for process in [self.process, *self.process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])  # its own, and that of children that have ended
+        return total
+
     def database(self) -> psycopg.Connection[Any]:
         host = folders.socket_folder(Path(self.process.environ()["EVALSITE_DATA_DIR"]))
         return psycopg.connect(host=str(host), dbname=postgres.DATABASE, user=postgres.ROLE, autocommit=True)
@@ -53,11 +61,11 @@ class Site(NamedTuple):
 
 
 @contextmanager
-def evalsite() -> Iterator[Site]:
-    """A server with its own data folder and database, and clients for its API and its pages."""
+def evalsite(data: Path | None = None) -> Iterator[Site]:
+    """A server with its own data folder and database, and clients for its API and its pages. `data` is kept."""
     with tempfile.TemporaryDirectory(prefix="evalsite-benchmark-") as folder:
         environment = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        environment["EVALSITE_DATA_DIR"] = f"{folder}/data"
+        environment["EVALSITE_DATA_DIR"] = str(data or f"{folder}/data")
         with _serving(["evalsite", "serve"], "/healthz", environment) as (url, process):
             key, link = (
                 subprocess.check_output(

@@ -175,7 +175,7 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["evalsite.api.keys.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["evalsite.api.keys.HasKey"],
     "DEFAULT_PARSER_CLASSES": ["evalsite.api.parsing.JSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["evalsite.api.parsing.JSONRenderer"],
     "EXCEPTION_HANDLER": "evalsite.api.errors.explain",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
     "URL_FORMAT_OVERRIDE": None,

@@ -1,11 +1,14 @@
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.roles import Role
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Page, Query, filled
 from providers import actions
 from providers.formats import FORMATS
 from providers.models import MAX_MODEL_NAME, Price, Provider
@@ -19,13 +22,43 @@ class PriceFields(serializers.ModelSerializer[Price]):
 
 class ProviderFields(serializers.ModelSerializer[Provider]):
     kind = serializers.ChoiceField(list(map(str, FORMATS)), required=False)
-    api_key = serializers.CharField(write_only=True, required=False, allow_blank=True, allow_null=True)
-    prices = PriceFields(many=True, read_only=True)
+    api_key = serializers.CharField(required=False, allow_blank=True, allow_null=True)
 
     class Meta:
         model = Provider
-        fields = ["id", *actions.SETTINGS, "api_key", "has_key", "known_models", "prices", "created_at"]
-        read_only_fields = ["known_models", "created_at"]
+        fields = [*actions.SETTINGS, "api_key"]
+
+
+class PriceJson(TypedDict):
+    """US dollars for a million tokens."""
+
+    model: str
+    input: float
+    output: float
+    cached_input: float | None
+
+
+class ProviderJson(TypedDict):
+    id: UUID
+    name: str
+    kind: Provider.Kind
+    base_url: str
+    max_concurrency: int | None
+    timeout_seconds: int
+    has_key: bool
+    known_models: list[str]
+    prices: list[PriceJson]
+    created_at: datetime
+
+
+class ConnectionJson(TypedDict):
+    ok: bool
+    message: str
+    known_models: list[str]
+
+
+def provider_json(provider: Provider) -> ProviderJson:
+    return filled(ProviderJson, provider, prices=[filled(PriceJson, price) for price in provider.prices.all()])
 
 
 class ProviderChanges(ProviderFields):
@@ -45,40 +78,46 @@ class ProviderEndpoint(Endpoint):
 
 
 class Providers(ProviderEndpoint):
-    def get(self, request: Request) -> Response:
+    def get(self, request: Request) -> Page[ProviderJson]:
+        """List providers."""
         providers = Provider.objects.filter(project=self.actor.project).prefetch_related("prices")
-        return self.page(providers, ProviderFields, "name")
+        return self.paged(providers, provider_json, "name")
 
-    def post(self, request: Request) -> Response:
-        provider = actions.create_provider(**self.read(ProviderFields), actor=self.actor)
-        return Response(ProviderFields(provider).data, status=201)
+    def post(self, request: Request, body: Body[ProviderFields]) -> Created[ProviderJson]:
+        """Add a provider."""
+        provider = actions.create_provider(**body.read(), actor=self.actor)
+        return provider_json(provider)
 
 
 class OneProvider(ProviderEndpoint):
-    def get(self, request: Request, reference: str) -> Response:
-        return Response(ProviderFields(self.provider(reference)).data)
+    def get(self, request: Request, reference: str) -> ProviderJson:
+        """Get a provider."""
+        return provider_json(self.provider(reference))
 
-    def patch(self, request: Request, reference: str) -> Response:
-        provider = actions.update_provider(self.provider(reference), **self.read(ProviderChanges), actor=self.actor)
-        return Response(ProviderFields(provider).data)
+    def patch(self, request: Request, reference: str, body: Body[ProviderChanges]) -> ProviderJson:
+        """Change a provider."""
+        provider = actions.update_provider(self.provider(reference), **body.read(), actor=self.actor)
+        return provider_json(provider)
 
-    def delete(self, request: Request, reference: str) -> Response:
+    def delete(self, request: Request, reference: str) -> None:
+        """Delete a provider."""
         actions.delete_provider(self.provider(reference), actor=self.actor)
-        return Response(status=204)
 
 
 class Connection(ProviderEndpoint):
-    def post(self, request: Request, reference: str) -> Response:
+    def post(self, request: Request, reference: str, body: Body[OptionalModel]) -> ConnectionJson:
+        """Test a provider."""
         provider = self.provider(reference)
-        finding = actions.check_connection(provider, **self.read(OptionalModel), actor=self.actor)
-        return Response({"ok": finding.ok, "message": finding.message, "known_models": provider.known_models})
+        finding = actions.check_connection(provider, **body.read(), actor=self.actor)
+        return {"ok": finding.ok, "message": finding.message, "known_models": provider.known_models}
 
 
 class Prices(ProviderEndpoint):
-    def post(self, request: Request, reference: str) -> Response:
-        price = actions.set_price(self.provider(reference), **self.read(PriceFields), actor=self.actor)
-        return Response(PriceFields(price).data)
+    def post(self, request: Request, reference: str, body: Body[PriceFields]) -> PriceJson:
+        """Set a price."""
+        price = actions.set_price(self.provider(reference), **body.read(), actor=self.actor)
+        return filled(PriceJson, price)
 
-    def delete(self, request: Request, reference: str) -> Response:
-        actions.remove_price(self.provider(reference), **self.read(OptionalModel, request.GET), actor=self.actor)
-        return Response(status=204)
+    def delete(self, request: Request, reference: str, query: Query[OptionalModel]) -> None:
+        """Remove a price."""
+        actions.remove_price(self.provider(reference), **query.read(), actor=self.actor)

@@ -1,17 +1,23 @@
-from typing import Any, ClassVar, cast
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar, cast
 
 from django.core.exceptions import ValidationError
 from django.db import DataError
 from django.db.models import QuerySet
+from django.http import HttpResponseBase
 from rest_framework.pagination import CursorPagination
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
+from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from accounts.actor import Actor
 from accounts.roles import Role
+from evalsite.api.shapes import Page, signature_of
+
+T = TypeVar("T")
 
 
 class Cursor(CursorPagination):
@@ -26,6 +32,7 @@ class Endpoint(APIView):
     reader: ClassVar[Role] = Role.VIEWER
     writer: ClassVar[Role] = Role.EDITOR
     open_to_applications: ClassVar[tuple[str, ...]] = ()  # the methods that an application's key may use
+    refusals: ClassVar[dict[int, str]] = {}  # statuses of its own, beside those that any endpoint may give
 
     @property
     def actor(self) -> Actor:
@@ -36,6 +43,42 @@ class Endpoint(APIView):
         if self.actor.is_application and request.method in self.open_to_applications:
             return
         self.actor.require(self.reader if request.method in SAFE_METHODS else self.writer)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if handler := self._handler():
+            given = signature_of(handler).given
+            self.kwargs.update({name: kind(shape, request) for name, (kind, shape) in given.items()})
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Response:
+        if not isinstance(response, HttpResponseBase):
+            status = 204 if response is None else signature_of(self._handler()).replies[0].status
+            response = Response(response, status)
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    def _handler(self) -> Any:
+        method = str(self.request.method).lower()
+        return method in self.http_method_names and getattr(type(self), "get" if method == "head" else method, None)
+
+    @property
+    def limit(self) -> int:
+        return Cursor().get_page_size(self.request) or 1
+
+    def link(self, parameter: str, value: object) -> str:
+        """This request's address with one parameter changed, for a list's `next`."""
+        return replace_query_param(self.request.build_absolute_uri(), parameter, str(value))
+
+    def paged(self, items: QuerySet[Any], show: Callable[[Any], T], order: str) -> Page[T]:
+        """One page of a list. `order` names a field that no two items share, so none is skipped or repeated."""
+        cursor = Cursor()
+        cursor.ordering = order
+        try:
+            shown = cursor.paginate_queryset(items, self.request) or []
+        except (ValueError, DataError, ValidationError):  # the position in a cursor goes into the query unchecked
+            if "cursor" not in self.request.query_params:
+                raise
+            raise ValidationError({"cursor": "This cursor is not one of this list's."}) from None
+        return {"results": [show(item) for item in shown], "next": cursor.get_next_link()}
 
     def read(self, serializer: type[BaseSerializer[Any]], data: Any = None) -> dict[str, Any]:
         """The request's body, or `data`, as validated by `serializer`."""

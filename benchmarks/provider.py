@@ -1,4 +1,4 @@
-"""A near-free stand-in for an OpenAI-compatible chat endpoint, for timing eval runners.
+"""A near-free stand-in for an OpenAI-compatible provider, for timing eval runners.
 
 It listens on loopback only and needs nothing but the standard library.
 
@@ -6,21 +6,32 @@ It listens on loopback only and needs nothing but the standard library.
 
 POST /v1/chat/completions answers "The answer is N." for the last "A + B" in the request,
 else "OK". A model whose name holds "weak" is off by one whenever A is a multiple of 5.
+/audio/speech gives a WAV that holds its text, which /audio/transcriptions reads back; a "weak"
+model drops the last word. /images/generations and /images/edits give a PNG of coloured squares.
 GET /stats gives the counters; GET /reset gives them and clears them.
 """
 
 import argparse
 import asyncio
+import base64
+import hashlib
+import io
 import json
 import random
 import re
+import struct
 import time
+import wave
+import zlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 SUM = re.compile(r"(\d+) \+ (\d+)")
 LENGTH = re.compile(rb"content-length: *(\d+)", re.I)
 USAGE = {"prompt_tokens": 40, "completion_tokens": 8, "total_tokens": 48}
+RATE = 8000
+HUM = bytes([124] * 20 + [132] * 20)
 
 
 @dataclass
@@ -36,12 +47,62 @@ class Stats:
 
 
 def response(status: int, body: object, kind: str = "application/json", extra: str = "") -> bytes:
-    data = (body if isinstance(body, str) else json.dumps(body)).encode()
+    data = body if isinstance(body, bytes) else json.dumps(body).encode()
     head = f"HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\n{extra}content-length: {len(data)}\r\n\r\n"
     return head.encode() + data
 
 
-def completion(request: dict[str, Any]) -> bytes:
+def spoken(text: str, model: str = "") -> bytes:
+    """A real WAV, of a quiet hum that lasts a twentieth of a second for each character, and then the text."""
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 1, RATE, 0, "NONE", ""))
+        sound.writeframes(HUM * 10 * len(text) + b"<said>%s</said>" % _slurred(text, model).encode())
+    return file.getvalue()
+
+
+def hear(audio: bytes, model: str = "") -> dict[str, Any]:
+    said = re.search(rb"<said>(.*)</said>", audio, re.S)
+    text = _slurred(said[1].decode(), model) if said else ""
+    return {"text": text, "usage": {"type": "duration", "seconds": round(len(audio) / RATE)}}
+
+
+def _slurred(text: str, model: str) -> str:
+    return text.rpartition(" ")[0] if "weak" in model else text
+
+
+def picture(seed: str) -> bytes:
+    """A real PNG, of 4 by 4 squares."""
+
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    colours = io.BytesIO(hashlib.sha384(seed.encode()).digest())
+    lines = b"".join((b"\0" + b"".join(colours.read(3) * 64 for _ in range(4))) * 64 for _ in range(4))
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 256, 256, 8, 2, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(lines)) + chunk(b"IEND", b"")
+
+
+def speech(body: bytes) -> bytes:
+    request = json.loads(body)
+    return response(200, spoken(request["input"], request["model"]), "audio/wav")
+
+
+def transcription(body: bytes) -> bytes:
+    return response(200, hear(body, _form_field(body, "model")))
+
+
+def image(body: bytes) -> bytes:
+    seed = body.decode() if body.startswith(b"{") else _form_field(body, "prompt") + _form_field(body, "model")
+    return response(200, {"created": 1, "data": [{"b64_json": base64.b64encode(picture(seed)).decode()}]})
+
+
+def _form_field(body: bytes, name: str) -> str:
+    return body.partition(f'name="{name}"\r\n\r\n'.encode())[2].partition(b"\r\n--")[0].decode()
+
+
+def completion(body: bytes) -> bytes:
+    request = json.loads(body)
     model = request.get("model", "")
     text = "OK"
     if sums := SUM.findall(json.dumps(request.get("messages"))):
@@ -59,7 +120,16 @@ def completion(request: dict[str, Any]) -> bytes:
         base | {"choices": [], "usage": USAGE},
     ]
     events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
-    return response(200, events, "text/event-stream")
+    return response(200, events.encode(), "text/event-stream")
+
+
+ENDPOINTS = {
+    "/chat/completions": completion,
+    "/audio/speech": speech,
+    "/audio/transcriptions": transcription,
+    "/images/generations": image,
+    "/images/edits": image,
+}
 
 
 class Provider:
@@ -81,7 +151,7 @@ class Provider:
         self.tokens -= 1
         return True
 
-    async def chat(self, body: bytes) -> bytes:
+    async def call(self, answer: Callable[[bytes], bytes], body: bytes) -> bytes:
         stats = self.stats
         stats.requests += 1
         stats.first_request_at = stats.first_request_at or time.time()
@@ -99,11 +169,12 @@ class Provider:
         stats.in_flight -= 1
         stats.answered += 1
         stats.last_answer_at = time.time()
-        return completion(json.loads(body))
+        return answer(body)
 
     async def route(self, path: str, body: bytes) -> bytes:
-        if path.endswith("/chat/completions"):
-            return await self.chat(body)
+        for ending, answer in ENDPOINTS.items():
+            if path.endswith(ending):
+                return await self.call(answer, body)
         if path.endswith("/models"):
             models = [{"id": name, "object": "model"} for name in ("strong", "weak")]
             return response(200, {"object": "list", "data": models})

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from jobs.context import Context
+from providers.calls import Call, Drawing, Speech, Transcription
 from providers.chat import CallError, Chat, Reply
 from providers.failures import Cause, RequestError
 from providers.link import Link
@@ -20,7 +21,7 @@ from providers.streaming import Stream
 
 
 class Caller:
-    """One job's calls. Make it on a thread that may use the database; `chat` never does."""
+    """One job's calls. Make it on a thread that may use the database; its calls never do."""
 
     def __init__(self, context: Context, providers: Iterable[Provider], were_up: Collection[str] = ()) -> None:
         """`were_up` are the ids of those that have answered this job already: their silence is an outage."""
@@ -34,23 +35,35 @@ class Caller:
         self._reasons_to_wait: Counter[str] = Counter()
 
     async def chat(self, provider_id: str, chat: Chat, stream: Stream | None = None) -> Reply:
+        return await self._call(provider_id, chat, stream)
+
+    async def speak(self, provider_id: str, speech: Speech) -> Reply:
+        return await self._call(provider_id, speech)
+
+    async def transcribe(self, provider_id: str, transcription: Transcription) -> Reply:
+        return await self._call(provider_id, transcription)
+
+    async def draw(self, provider_id: str, drawing: Drawing) -> Reply:
+        return await self._call(provider_id, drawing)
+
+    async def _call(self, provider_id: str, call: Call, stream: Stream | None = None) -> Reply:
         if provider_id in self._links:
-            reply = await self._persist(provider_id, chat, stream)
+            reply = await self._persist(provider_id, call, stream)
         elif provider_id in self._replays:
-            reply = self._replays[provider_id].chat(chat)
+            reply = self._replays[provider_id].answer(call)
         else:
             raise CallError("The provider of this model has been deleted.")
-        cost = self._prices[provider_id].cost(chat.model, reply)
+        cost = self._prices[provider_id].cost(call.model, reply)
         return reply if cost == reply.cost else replace(reply, cost=cost)
 
-    async def _persist(self, provider_id: str, chat: Chat, stream: Stream | None) -> Reply:
+    async def _persist(self, provider_id: str, call: Call, stream: Stream | None) -> Reply:
         link = self._links[provider_id]
-        patience = self._patience.setdefault((provider_id, chat.model), Patience(was_up=provider_id in self._were_up))
+        patience = self._patience.setdefault((provider_id, call.model), Patience(was_up=provider_id in self._were_up))
         clock = asyncio.get_running_loop().time
         attempts = Attempts()
         while not patience.final:
             try:
-                reply = await self._attempt(provider_id, chat, patience, stream)
+                reply = await self._attempt(provider_id, call, patience, stream)
             except RequestError as error:
                 delay = patience.retry_in(error, attempts, clock())
                 if delay is None:
@@ -67,14 +80,14 @@ class Caller:
                     return reply
         raise CallError(link.explain(patience.final), outage=True)
 
-    async def _attempt(self, provider_id: str, chat: Chat, patience: Patience, stream: Stream | None) -> Reply | None:
+    async def _attempt(self, provider_id: str, call: Call, patience: Patience, stream: Stream | None) -> Reply | None:
         """None if the job gave up on the model while this call waited for its turn."""
         context, link = self._context, self._links[provider_id]
         cap, pace = link.provider.max_concurrency, context.commons.service(Paces)[provider_id]
         async with context.slot(f"provider:{provider_id}", cap) if cap else nullcontext():
             with nullcontext() if pace.rate is None else self._waiting(link, Cause.THROTTLED):
                 await pace.wait(context.turn, lambda: not patience.final)
-            return None if patience.final else await link.chat(context.commons.service(Network), chat, stream)
+            return None if patience.final else await link.call(context.commons.service(Network), call, stream)
 
     @contextmanager
     def _waiting(self, link: Link, cause: Cause) -> Iterator[None]:

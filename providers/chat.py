@@ -40,6 +40,8 @@ class Reply:
     latency_ms: float | None = None
     cached_tokens: int | None = None  # among the input tokens
     cache_write_tokens: int | None = None  # among them too
+    media: bytes | None = field(default=None, repr=False)  # the audio or the image
+    units: dict[str, float] = field(default_factory=dict)  # what else it may be billed by, such as "input_characters"
 
 
 class CallError(Exception):

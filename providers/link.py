@@ -7,25 +7,29 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import httpx
 from cryptography.fernet import InvalidToken
 
 from history.storable import storable
+from providers.calls import Call, MediaCall
 from providers.chat import Chat, Reply
 from providers.failures import Cause, RequestError
 from providers.formats import format_of
+from providers.formats.media import Post, read_media
 from providers.models import Provider
 from providers.network import Network, proxy_for
 from providers.streaming import Stream
 
 MAX_QUOTE = 400
 SHORTEST_SECRET = 4  # a shorter key is a placeholder, and hiding it would garble every word that holds it
-HEADERS = {"User-Agent": "evalsite", "Content-Type": "application/json", "Accept-Encoding": "identity"}
+HEADERS = {"User-Agent": "evalsite", "Accept-Encoding": "identity"}
 
 T = TypeVar("T")
 _decode = json.JSONDecoder(parse_constant=lambda _: None, strict=False).decode
+_url = lru_cache(maxsize=1024)(httpx.URL)  # parsing one is a good part of a call's cost
 
 
 class Link:
@@ -38,19 +42,14 @@ class Link:
         self._headers = httpx.Headers(HEADERS | self._format.headers(self._key or ""))
         self._proxy = proxy_for(httpx.URL(provider.base_url))
 
-    async def chat(self, network: Network, chat: Chat, stream: Stream | None = None) -> Reply:
-        wire = self._format
-        body = json.dumps(wire.write_chat(chat) | (wire.ask_for_stream if stream else {})).encode()
-        request = httpx.Request("POST", wire.chat_url(chat.model), headers=self._headers, content=body)
+    async def call(self, network: Network, call: Call, stream: Stream | None = None) -> Reply:
         began = time.perf_counter()
-        reply = await self._send(
-            network, request, lambda status, body: wire.read_reply(status, body, chat.model), stream
-        )
+        reply = await (self._chat(network, call, stream) if isinstance(call, Chat) else self._media(network, call))
         return replace(reply, latency_ms=(time.perf_counter() - began) * 1000)
 
     async def models(self, network: Network) -> list[str]:
         request = httpx.Request("GET", self._format.models_url(), headers=self._headers)
-        return await self._send(network, request, self._format.read_models)
+        return await self._send(network, request, lambda status, body: self._format.read_models(status, _parse(body)))
 
     def explain(self, error: RequestError) -> str:
         """The failure as the user reads it."""
@@ -60,8 +59,31 @@ class Link:
         quote = " ".join(quote[:MAX_QUOTE].split()) + "…" * (len(quote) > MAX_QUOTE)
         return storable(f"Provider “{self.provider.name}” {error.problem}" + (quote and f" It said: {quote}"))[0]
 
+    async def _chat(self, network: Network, chat: Chat, stream: Stream | None) -> Reply:
+        wire = self._format
+
+        def read(status: int, body: bytes) -> Reply:
+            return wire.read_reply(status, stream.completion(_parse(body)) if stream else _parse(body), chat.model)
+
+        post = Post(wire.chat_path, wire.write_chat(chat) | (wire.ask_for_stream if stream else {}), [])
+        return await self._send(network, self._request(post, chat.model), read, stream)
+
+    async def _media(self, network: Network, call: MediaCall) -> Reply:
+        request = self._request(self._format.write_media(call), call.model)
+        return await self._send(network, request, lambda status, body: read_media(call, status, _parse(body), body))
+
+    def _request(self, post: Post, model: str) -> httpx.Request:
+        url = _url(self._format.url(post.path, model))
+        if post.files:
+            request = httpx.Request("POST", url, headers=self._headers, data=post.fields, files=post.files)
+            request.read()
+            return request
+        request = httpx.Request("POST", url, headers=self._headers, content=json.dumps(post.fields).encode())
+        request.headers["Content-Type"] = "application/json"
+        return request
+
     async def _send(
-        self, network: Network, request: httpx.Request, read: Callable[[int, Any], T], stream: Stream | None = None
+        self, network: Network, request: httpx.Request, read: Callable[[int, bytes], T], stream: Stream | None = None
     ) -> T:
         if self._key is None:
             problem = "has a key that was stored under another EVALSITE_ENCRYPTION_KEY. An admin must enter it again."
@@ -72,7 +94,7 @@ class Link:
             request, self._proxy, self.provider.timeout_seconds, stream.feed if stream else None
         )
         try:
-            return read(response.status_code, stream.completion(_parse(body)) if stream else _parse(body))
+            return read(response.status_code, body)
         except RequestError as error:
             _heed(response.headers, error)
             raise

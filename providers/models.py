@@ -1,3 +1,6 @@
+import re
+
+from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
@@ -8,6 +11,17 @@ from providers.encryption import decrypt, encrypt
 
 MAX_MODEL_NAME = 200
 DOLLARS = [MinValueValidator(0), MaxValueValidator(1_000_000)]
+
+
+class ModelType(models.TextChoices):
+    LLM = "llm", "LLM"
+    TTS = "tts", "TTS"
+    STT = "stt", "STT"
+    IMAGE = "image", "Image"
+
+
+# A provider's list of models says nothing of their types.
+SIGNS = {ModelType.STT: "stt|asr|whisper|transcrib", ModelType.TTS: "tts", ModelType.IMAGE: "image|dall-e"}
 
 
 class Provider(Named):
@@ -41,6 +55,15 @@ class Provider(Named):
     def has_key(self) -> bool:
         return bool(self.encrypted_key)
 
+    def types_by_model(self) -> dict[str, list[str]]:
+        """Its listed and custom models, with the types that an admin entered, else the one that the name suggests."""
+        entered = {price.model: price.types for price in self.prices.all()}
+        return {name: entered.get(name) or [_suggested_type(name)] for name in sorted({*self.known_models, *entered})}
+
+    def models_for(self, model_type: str) -> list[str]:
+        """What a picker offers. With several providers, prefetch "prices"."""
+        return [name for name, types in self.types_by_model().items() if model_type in types]
+
     def set_key(self, key: str) -> None:
         self.encrypted_key = encrypt(key)
 
@@ -48,14 +71,24 @@ class Provider(Named):
         return decrypt(self.encrypted_key)
 
 
+def _suggested_type(name: str) -> str:
+    return next(
+        (each for each, sign in SIGNS.items() if re.search(rf"(?<![a-z])({sign})", name.lower())), ModelType.LLM
+    )
+
+
 class Price(models.Model):
-    """What an admin says that a model costs, in US dollars for a million tokens."""
+    """A custom model: what an admin says that it does, and what it costs in US dollars, by the million tokens."""
 
     provider = models.ForeignKey(Provider, models.CASCADE, related_name="prices", db_index=False)
     model = models.CharField(max_length=MAX_MODEL_NAME)
-    input = models.FloatField(validators=DOLLARS)
-    output = models.FloatField(validators=DOLLARS)
+    types = ArrayField(models.CharField(max_length=10, choices=ModelType), default=list, blank=True)
+    input = models.FloatField(null=True, blank=True, validators=DOLLARS)
+    output = models.FloatField(null=True, blank=True, validators=DOLLARS)
     cached_input = models.FloatField(null=True, blank=True, validators=DOLLARS, help_text="If empty, as other input.")
+    characters = models.FloatField(null=True, blank=True, validators=DOLLARS, help_text="For a million, spoken.")
+    minute = models.FloatField(null=True, blank=True, validators=DOLLARS, help_text="For one of audio, transcribed.")
+    image = models.FloatField(null=True, blank=True, validators=DOLLARS, help_text="For one, drawn.")
 
     class Meta:
         ordering = ["model"]

@@ -11,6 +11,8 @@ from providers.chat import Reply
 from providers.models import Price, Provider
 
 MILLION = 1_000_000
+# For each of a reply's units: the entered price that applies, and how many units that price is for.
+UNITS = {"input_characters": ("characters", MILLION), "input_audio_seconds": ("minute", 60), "images": ("image", 1)}
 
 
 class PriceList:
@@ -19,17 +21,10 @@ class PriceList:
         self.entered = {price.model: price for price in provider.prices.all()}
 
     def cost(self, model: str, reply: Reply) -> float | None:
-        read, written = reply.input_tokens, reply.output_tokens
-        if read is None or written is None:
-            return reply.cost
-        cached = min(reply.cached_tokens or 0, read)
-        if price := self.entered.get(model):
-            return at_entered_price(price, read, cached, written)
+        if (price := self.entered.get(model)) and (cost := at_entered_price(price, reply)) is not None:
+            return cost
         if reply.cost is None and (listing := find_listing(model, base_url=self._base_url)):
-            kept = min(reply.cache_write_tokens or 0, read - cached)
-            return at_listed_price(
-                listing, input_tokens=read, cache_read_tokens=cached, cache_write_tokens=kept, output_tokens=written
-            )
+            return at_listed_price(listing, **_usage(reply))
         return reply.cost
 
     def rates(self, model: str) -> list[float]:
@@ -47,15 +42,45 @@ def estimate(provider: Provider, model: str, input_tokens: int, output_tokens: i
     return PriceList(provider).cost(model, Reply("", input_tokens=input_tokens, output_tokens=output_tokens))
 
 
-def at_entered_price(price: Price, read: int, cached: int, written: int) -> float:
+def at_entered_price(price: Price, reply: Reply) -> float | None:
+    for unit, (rate, size) in UNITS.items():
+        if unit in reply.units and (dollars := getattr(price, rate)) is not None:
+            return float(reply.units[unit] * dollars / size)
+    read, written = reply.input_tokens, reply.output_tokens
+    if read is None or written is None or price.input is None or price.output is None:
+        return None
+    cached = min(reply.cached_tokens or 0, read)
     for_cached = price.input if price.cached_input is None else price.cached_input
     return ((read - cached) * price.input + cached * for_cached + written * price.output) / MILLION
 
 
-def at_listed_price(listing: tuple[Host, ModelInfo], **tokens: int) -> float | None:
+def _usage(reply: Reply) -> dict[str, float]:
+    """In the names of genai-prices, which refuses a part that is larger than its whole."""
+    usage = {name: reply.units[name] for name in ("input_characters", "input_audio_seconds") if name in reply.units}
+    read, written = reply.input_tokens, reply.output_tokens
+    if read is not None and written is not None:
+        cached = min(reply.cached_tokens or 0, read)
+        kept = min(reply.cache_write_tokens or 0, read - cached)
+        usage |= {
+            "input_tokens": read,
+            "cache_read_tokens": cached,
+            "cache_write_tokens": kept,
+            "output_tokens": written,
+        }
+        for part, whole in (
+            ("input_audio_tokens", read),
+            ("input_image_tokens", read),
+            ("output_image_tokens", written),
+        ):
+            if part in reply.units:
+                usage[part] = min(reply.units[part], whole)
+    return usage
+
+
+def at_listed_price(listing: tuple[Host, ModelInfo], **usage: float) -> float | None:
     host, listed = listing
-    # Nothing comes of a model that is not priced by the token, and that does not make it free.
-    return float(listed.calc_price(genai_prices.Usage(**tokens), host).total_price) or None
+    # Nothing comes of a model that is priced by some other unit, and that does not make it free.
+    return float(listed.calc_price(genai_prices.Usage(**usage), host).total_price) or None
 
 
 @lru_cache(maxsize=4096)

@@ -39,7 +39,7 @@ async def examine(provider: Provider, model: str) -> Finding:
             finding.ok, finding.message = False, _explain(link, error, LIST_SECONDS)
         if model:  # whatever came of the list, which not every server has
             try:
-                finding.reply = await asyncio.wait_for(link.chat(network, Chat(model, GREETING)), CHAT_SECONDS)
+                finding.reply = await asyncio.wait_for(link.call(network, Chat(model, GREETING)), CHAT_SECONDS)
                 finding.ok, finding.message = True, f"Connected. “{model}” answered."
             except (RequestError, TimeoutError) as error:
                 finding.ok, finding.message = False, _explain(link, error, CHAT_SECONDS)

@@ -1,3 +1,4 @@
+from providers.calls import Call
 from providers.chat import CallError, Chat, Reply
 from providers.models import Provider
 
@@ -9,8 +10,8 @@ class Replay:
         self._name = provider.name
         self._replies = {each.request: Reply(**each.reply) for each in provider.recordings.all()}
 
-    def chat(self, chat: Chat) -> Reply:
-        if reply := self._replies.get(chat.fingerprint):
+    def answer(self, call: Call) -> Reply:
+        if isinstance(call, Chat) and (reply := self._replies.get(call.fingerprint)):
             return reply
         raise CallError(
             f"Provider “{self._name}” only replays recorded answers, and has none for this request. "

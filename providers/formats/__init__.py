@@ -10,7 +10,7 @@ from providers.formats.base import Format
 from providers.formats.gemini import Gemini
 from providers.formats.openai import ChatCompletions
 from providers.formats.responses import Responses
-from providers.models import Provider
+from providers.models import ModelType, Provider
 
 FORMATS: dict[str, type[Format]] = {
     Provider.Kind.OPENAI: ChatCompletions,
@@ -25,10 +25,16 @@ def format_of(provider: Provider) -> Format:
     return FORMATS[provider.kind](provider.base_url)
 
 
-def check_carried(provider: Provider, params: Params) -> None:
+def check_carried(provider: Provider, params: Params, model_type: str = ModelType.LLM) -> None:
     """Refuse now what every call would be refused for. The refusal names no field: that is the caller's to add."""
-    if not provider.is_recorded:
-        try:
+    if provider.is_recorded:
+        if model_type != ModelType.LLM:
+            raise ValidationError(f"Provider “{provider}” only replays recorded chats.")
+        return
+    try:
+        if model_type == ModelType.LLM:
             format_of(provider).write_params({name: value for name, value in params.items() if value is not None})
-        except RequestError as error:
-            raise ValidationError(f"Provider “{provider}” {error.problem}") from None
+        else:
+            format_of(provider).write_media_params(model_type, params)
+    except RequestError as error:
+        raise ValidationError(f"Provider “{provider}” {error.problem}") from None

@@ -21,6 +21,7 @@ from providers.formats.translating import (
     refuse,
     tool_call,
 )
+from providers.models import ModelType
 
 VERSION = "2026-10-21"
 USUAL_CAP = 8192  # the API insists on one
@@ -71,6 +72,7 @@ class Messages(Format):
     chat_path = "/v1/messages"
     models_path = "/v1/models?limit=1000"
     gathering = Events
+    types = (ModelType.LLM,)
 
     def __init__(self, base_url: str) -> None:
         super().__init__(base_url.removesuffix("/v1"))  # Anthropic's SDKs take the URL without it, and OpenAI's with

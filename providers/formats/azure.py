@@ -2,8 +2,6 @@
 
 from urllib.parse import quote
 
-import httpx
-
 from providers.formats.openai import ChatCompletions
 
 API_VERSION = "2025-04-01-preview"
@@ -20,11 +18,11 @@ class Azure(ChatCompletions):
     def headers(self, key: str) -> dict[str, str]:
         return {"api-key": key} if key else {}
 
-    def chat_url(self, model: str) -> httpx.URL:
+    def url(self, path: str, model: str) -> str:
         if not self._versioned:
-            return super().chat_url(model)
+            return super().url(path, model)
         deployment = quote(model, safe="", errors="replace")
-        return httpx.URL(f"{self._versioned}/deployments/{deployment}{self.chat_path}?api-version={API_VERSION}")
+        return f"{self._versioned}/deployments/{deployment}{path}?api-version={API_VERSION}"
 
     def models_url(self) -> str:
         return f"{self._versioned}/models?api-version={API_VERSION}" if self._versioned else super().models_url()

@@ -1,12 +1,13 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-import httpx
-
+from providers.calls import MediaCall
 from providers.chat import Chat, Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.errors import raise_if_error
+from providers.formats.media import Post, write_media
 from providers.formats.reading import object_of, text_of
+from providers.models import ModelType
 
 
 class Gathering(ABC):
@@ -29,16 +30,16 @@ class Format(ABC):
     models_path: ClassVar[str] = "/models"
     gathering: ClassVar[type[Gathering]]
     ask_for_stream: ClassVar[Params] = {"stream": True}
+    types: ClassVar[tuple[str, ...]] = tuple(ModelType)
 
     def __init__(self, base_url: str) -> None:
         self.base_url = base_url
-        self._chat_url = httpx.URL(base_url + self.chat_path)
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
-    def chat_url(self, model: str) -> httpx.URL:
-        return self._chat_url
+    def url(self, path: str, model: str) -> str:
+        return self.base_url + path
 
     def models_url(self) -> str:
         return self.base_url + self.models_path
@@ -46,6 +47,14 @@ class Format(ABC):
     def write_chat(self, chat: Chat) -> dict[str, Any]:
         """Raises RequestError, naming whatever the format cannot carry."""
         return {"model": chat.model, **self.write_messages(chat.messages), **self.write_params(chat.set_params)}
+
+    def write_media(self, call: MediaCall) -> Post:
+        return write_media(call, self.write_media_params(call.type, call.params))
+
+    def write_media_params(self, model_type: str, params: Params) -> Params:
+        if model_type not in self.types:
+            raise RequestError(Cause.SETUP, f"has no {ModelType(model_type).label} models in its API.")
+        return {name: value for name, value in params.items() if value is not None}
 
     @abstractmethod
     def write_messages(self, messages: list[dict[str, Any]]) -> dict[str, Any]: ...

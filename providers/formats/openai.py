@@ -2,11 +2,13 @@
 
 from typing import Any, ClassVar
 
+import httpx
+
 from providers.chat import Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.base import Format, Gathering
 from providers.formats.errors import raise_if_error
-from providers.formats.reading import count_of, dollars_of, first_of, object_of, objects_of, text_of
+from providers.formats.reading import amount_of, count_of, first_of, object_of, objects_of, text_of
 from providers.formats.translating import pop_cap, tool_call
 
 OLLAMA_PORT = 11434
@@ -66,7 +68,7 @@ class ChatCompletions(Format):
     def __init__(self, base_url: str) -> None:
         super().__init__(base_url)
         # OpenAI's reasoning models refuse the older name of the cap, and Ollama ignores the newer without a word.
-        url = self._chat_url
+        url = httpx.URL(base_url)
         self.cap = "max_completion_tokens" if url.host == "api.openai.com" else "max_tokens" * (url.port == OLLAMA_PORT)
 
     def write_messages(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
@@ -100,5 +102,5 @@ class ChatCompletions(Format):
             output_tokens=written,
             cached_tokens=count_of(cache.get("cached_tokens")),
             cache_write_tokens=count_of(cache.get("cache_write_tokens")),
-            cost=dollars_of(usage.get("cost")),
+            cost=amount_of(usage.get("cost")),
         )

@@ -25,5 +25,5 @@ def objects_of(value: Any) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def dollars_of(value: Any) -> float | None:
+def amount_of(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value < 1e6 else None

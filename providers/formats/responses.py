@@ -7,7 +7,7 @@ from providers.chat import Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.base import Format, Gathering
 from providers.formats.errors import raise_if_error
-from providers.formats.reading import count_of, dollars_of, object_of, objects_of, text_of
+from providers.formats.reading import amount_of, count_of, object_of, objects_of, text_of
 from providers.formats.translating import CHAT_ONLY, content_of, function_of, listed, nest, pop_cap, refuse, tool_call
 
 REFUSED = ("stop", *CHAT_ONLY)
@@ -85,7 +85,7 @@ class Responses(Format):
             output_tokens=count_of(usage.get("output_tokens")),
             cached_tokens=count_of(cache.get("cached_tokens")),
             cache_write_tokens=count_of(cache.get("cache_write_tokens")),
-            cost=dollars_of(usage.get("cost")),
+            cost=amount_of(usage.get("cost")),
         )
 
 

@@ -1,5 +1,6 @@
 import uuid
 
+import django.contrib.postgres.fields
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
@@ -84,21 +85,36 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("model", models.CharField(max_length=200)),
                 (
+                    "types",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(
+                            choices=[("llm", "LLM"), ("tts", "TTS"), ("stt", "STT"), ("image", "Image")], max_length=10
+                        ),
+                        blank=True,
+                        default=list,
+                        size=None,
+                    ),
+                ),
+                (
                     "input",
                     models.FloatField(
+                        blank=True,
+                        null=True,
                         validators=[
                             django.core.validators.MinValueValidator(0),
                             django.core.validators.MaxValueValidator(1000000),
-                        ]
+                        ],
                     ),
                 ),
                 (
                     "output",
                     models.FloatField(
+                        blank=True,
+                        null=True,
                         validators=[
                             django.core.validators.MinValueValidator(0),
                             django.core.validators.MaxValueValidator(1000000),
-                        ]
+                        ],
                     ),
                 ),
                 (
@@ -106,6 +122,42 @@ class Migration(migrations.Migration):
                     models.FloatField(
                         blank=True,
                         help_text="If empty, as other input.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                    ),
+                ),
+                (
+                    "characters",
+                    models.FloatField(
+                        blank=True,
+                        help_text="For a million, spoken.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                    ),
+                ),
+                (
+                    "minute",
+                    models.FloatField(
+                        blank=True,
+                        help_text="For one of audio, transcribed.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                    ),
+                ),
+                (
+                    "image",
+                    models.FloatField(
+                        blank=True,
+                        help_text="For one, drawn.",
                         null=True,
                         validators=[
                             django.core.validators.MinValueValidator(0),

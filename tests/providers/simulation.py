@@ -44,7 +44,7 @@ class Endpoint:
             await asyncio.sleep(latency)
             return Reply("OK")
 
-        monkeypatch.setattr("providers.link.Link.chat", chat)
+        monkeypatch.setattr("providers.link.Link.call", chat)
 
 
 def error(cause, wait=None):

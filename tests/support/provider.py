@@ -1,19 +1,29 @@
 """A stand-in for a model provider: a real HTTP server on loopback, whose answers a test can replace."""
 
 import asyncio
+import base64
 import inspect
 import json
 import re
 import threading
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import pytest
 from aiohttp import web
 
 from accounts.actor import Actor
+from benchmarks.provider import hear, picture, spoken
 from providers.actions import create_provider
 
 USAGE = {"prompt_tokens": 40, "completion_tokens": 8, "total_tokens": 48}
+ENDPOINTS = dict.fromkeys(["/chat/completions", "/responses", "/messages"], "answer") | {
+    "/audio/speech": "speak",
+    "/audio/transcriptions": "transcribe",
+    "/images/generations": "draw",
+    "/images/edits": "draw",
+}
 
 
 @dataclass
@@ -44,11 +54,49 @@ def add_up(request):
     return f"The answer is {a + b + ('weak' in request['model'] and a % 5 == 0)}."
 
 
+def speak(request):
+    """A WAV that `transcribe` hears as the text. A model named "weak" leaves out the last word."""
+    return spoken(request["input"], request["model"])
+
+
+def transcribe(request):
+    """The text that `spoken` put into the file. A model named "weak" misses the last word."""
+    return hear(request["file"].data, request["model"])
+
+
+def draw(request):
+    return {
+        "created": 1,
+        "data": [{"b64_json": base64.b64encode(picture(request["prompt"] + request["model"])).decode()}],
+    }
+
+
+class Upload(NamedTuple):
+    filename: str
+    content_type: str
+    data: bytes
+
+
+async def fields_of(request):
+    """Of JSON or of a form, in which a name that ends in [] holds a list."""
+    if request.content_type != "multipart/form-data":
+        return await request.json()
+    fields = {}
+    for name, value in (await request.post()).items():
+        if isinstance(value, web.FileField):
+            with value.file:
+                value = Upload(value.filename, value.content_type, value.file.read())
+        fields[name] = [*fields.get(name, []), value] if name.endswith("[]") else value
+    return fields
+
+
 class Mock:
-    """`answer` turns a request's body into text, a JSON body or an `Answer`. It may be async, and must not block."""
+    """`answer` turns a request's body into text, a JSON body or an `Answer`. It may be async, and must not block.
+
+    `speak`, `transcribe` and `draw` do the same for the other endpoints."""
 
     def __init__(self):
-        self.answer = add_up
+        self.answer, self.speak, self.transcribe, self.draw = add_up, speak, transcribe, draw
         self.models = Answer({"data": [{"id": "strong"}, {"id": "weak"}]})
         self.requests, self.headers, self.paths = [], [], []
         self.in_flight = self.peak_in_flight = self.port = 0
@@ -74,8 +122,8 @@ class Mock:
 
     async def _listen(self):
         app = web.Application(client_max_size=2**26)
-        chats = ["/v1/chat/completions", "/v1/responses", "/v1/messages", "/openai/deployments/{name}/chat/completions"]
-        app.add_routes([web.post(path, self._chat) for path in chats])
+        for base in ("/v1", "/openai/deployments/{name}"):
+            app.add_routes([web.post(base + path, partial(self._call, name)) for path, name in ENDPOINTS.items()])
         app.add_routes([web.get(path, self._list) for path in ("/v1/models", "/openai/models")])
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True)
         await self._runner.setup()
@@ -87,15 +135,15 @@ class Mock:
         self.paths.append(request.raw_path)
         return await self._respond(self.models)
 
-    async def _chat(self, request):
-        body = await request.json()
+    async def _call(self, name, request):
+        body = await fields_of(request)
         self.requests.append(body)
         self.headers.append(request.headers)
         self.paths.append(request.raw_path)
         self.in_flight += 1
         self.peak_in_flight = max(self.peak_in_flight, self.in_flight)
         try:
-            answer = self.answer(body)
+            answer = getattr(self, name)(body)
             answer = await answer if inspect.isawaitable(answer) else answer
             return await self._respond(answer if isinstance(answer, Answer) else Answer(answer))
         finally:

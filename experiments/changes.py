@@ -7,8 +7,10 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from evals.scoring import spec_of
+from experiments.columns import answerer_of
+from experiments.forecast import Forecast
 from experiments.models import Column, Experiment, Revision, Scorer
-from experiments.preview import SAMPLE_ROWS, Forecast, forecast_run, request_tokens
+from experiments.preview import SAMPLE_ROWS, forecast_run, request_tokens
 from experiments.resolving import base_key, require_tools, resolve_columns, resolve_scorers
 from experiments.scope import metadata_names, require_values
 from experiments.spec import Edit
@@ -38,8 +40,9 @@ def editable_spec(revision: Revision) -> dict[str, Any]:
     """The part of a revision's spec that an edit can change."""
     experiment = revision.experiment
     names = {field["key"]: field["name"] for field in experiment.snapshot.fields}
+    columns = [] if experiment.external else revision.columns
     return {
-        "columns": [] if experiment.external else [_column_spec(column) for column in revision.columns],
+        "columns": [answerer_of(column, experiment.snapshot).spec() for column in columns],
         "scorers": [spec_of(scorer) for scorer in revision.scorers],
         "base_column": names.get(revision.base, ""),
         "concurrency": experiment.concurrency,
@@ -97,17 +100,3 @@ def _match(old: list[Column], wanted: list[Column]) -> tuple[list[Column], list[
 
 def _role(scorer: Scorer) -> tuple[object, ...]:
     return scorer.fingerprint, scorer.name, scorer.required, scorer.version_id
-
-
-def _column_spec(column: Column) -> dict[str, Any]:
-    spec = {
-        "provider": str(column.provider_id),
-        "model": column.model,
-        "params": column.params,
-        "inputs": column.inputs,
-    }
-    if version := column.prompt_version:
-        # A parameter that the version sets and this column does not is unset by naming it.
-        params = column.params | {name: None for name in version.params if name not in column.params}
-        return spec | {"prompt": str(version.prompt_id), "version": version.number, "params": params}
-    return spec

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from datasets.exporting import raw_request
 from datasets.files.writing import ABSENT, FORMATS, Format, write_chats
-from datasets.models import Row
+from datasets.models import Row, Table
 from experiments import grid
+from experiments.columns import answerer_of
 from experiments.labels import label_of
 from experiments.models import Cell, Column, Revision
-from experiments.requests import request_for
 from experiments.scope import scope
+from providers.chat import Chat
 
 BATCH = 1000
 CELL_FIELDS = ("status", "score", "output", "tool_calls", "error", "cost", "latency_ms", "tokens")
@@ -22,7 +24,7 @@ def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[
     if form is FORMATS["chat"]:
         # A file to learn from takes no answer that a scorer failed.
         return write_chats(
-            (request_for(column, snapshot, row.values), answer)
+            (_conversation(column, snapshot, row.values), answer)
             for _, row, column, cell in found
             if cell and cell.status in ("passed", "unscored") and not row.erased_at
             if (answer := label_of(cell.output, cell.tool_calls)) is not None
@@ -42,6 +44,14 @@ def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[
         for position, row, column, cell in found
     )
     return form.write([*own[:2], *inputs, *own[2:]], lines)
+
+
+def _conversation(column: Column, table: Table, values: dict[str, Any]) -> dict[str, Any]:
+    """The messages and tools behind an answer. Where no one chat made it, the row stands for them."""
+    chat = answerer_of(column, table).request(values)
+    if not isinstance(chat, Chat):
+        return raw_request(table, values)
+    return {"messages": chat.messages} | {name: chat.params[name] for name in ["tools"] if name in chat.params}
 
 
 def _details(cell: Cell | None, count: int) -> list[Any]:

@@ -6,8 +6,11 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from accounts.models import Project
+from experiments.columns import answerer_of
+from experiments.columns.base import Call
 from experiments.models import Cell, Column, Experiment, Revision
 from prompts.models import PromptVersion
+from providers.chat import Chat
 
 
 def find_revision(project: Project, experiment_id: UUID, number: str | None = None) -> Revision:
@@ -40,3 +43,11 @@ def columns_covering(version: PromptVersion) -> QuerySet[Column]:
     same = Q(prompt_version__prompt=version.prompt_id, prompt_version__fingerprint=version.fingerprint)
     columns = Column.objects.current().filter(same).select_related("experiment__dataset", "experiment__latest__job")
     return columns.prefetch_related("experiment__scorers")
+
+
+def request_behind(cell: Cell, revision: Revision) -> Chat | Call | None:
+    """It is not stored, but made again from what the run pinned. That of an ingested answer is not known."""
+    if cell.column.kind == Column.Kind.EXTERNAL:
+        return None
+    request: Chat | Call = answerer_of(cell.column, revision.experiment.snapshot).request(cell.row.values)
+    return request

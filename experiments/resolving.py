@@ -7,26 +7,22 @@ from django.core.exceptions import ValidationError
 
 from accounts.models import Project
 from datasets.models import Table
-from datasets.values import ROW_PARAMS
 from evals import reach, scoring
 from evals.graph import fingerprint_of, nodes_of
 from evals.mapping import FIELD
 from evals.options import within
+from experiments.columns import ANSWERERS, answerer_of
+from experiments.columns.fields import keys_of
 from experiments.models import Column, Scorer
 from experiments.naming import column_labels
-from experiments.requests import CONVERSATION
 from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
-from prompts.models import Prompt, PromptVersion
-from providers.chat import Params
-from providers.formats import check_carried
 from providers.models import Provider
-from providers.params import check_params
 
 
 def base_key(grading: Grading, table: Table) -> str:
     """The key of the field that stands in for Expected, or "" if none does."""
-    return _keys([grading.base_column], table, "base_column")[0] if grading.base_column else ""
+    return keys_of([grading.base_column], table, "base_column")[0] if grading.base_column else ""
 
 
 def resolve_columns(project: Project, specs: Sequence[ColumnSpec], table: Table, base: str) -> list[Column]:
@@ -81,75 +77,17 @@ def resolve_agreement(project: Project, spec: Spec) -> dict[str, Any]:
     return rule.model_dump() | {"provider": provider}
 
 
-def agreement_judge(rule: dict[str, Any], first: Column) -> tuple[str, str]:
-    """Its provider's id, and its model."""
-    return rule["provider"] or str(first.provider_id), rule["model"] or first.model
-
-
 def require_tools(columns: Sequence[Column], scorers: Sequence[Scorer], table: Table) -> None:
     """An eval of tool calls would judge every answer on calls that no model was able to make."""
-    brought = table.by_name({key: key for column in columns for key in column.reads if key not in column.asks})
-    if columns and "tools" not in brought and not any(column.params.get("tools") for column in columns):
+    if columns and not any(answerer_of(column, table).offers_tools for column in columns):
         for scorer in scorers:
             if reach.reads_tool_calls(scorer.graph, scorer.mapping):
                 problem = f"“{scorer.name}” reads tool calls, and no column offers its model any tools."
                 raise ValidationError({f"scorers[{scorer.place}]": problem})
 
 
-def prompt_version(project: Project, name: str, number: int | None) -> PromptVersion | None:
-    if number and not name:
-        raise ValidationError({"version": "A version needs a prompt."})
-    return Prompt.find(project, name, "prompt").version(number) if name else None
-
-
 def _column(project: Project, spec: ColumnSpec, table: Table, base: str) -> Column:
-    provider = Provider.find(project, spec.provider, "provider")
-    version = prompt_version(project, spec.prompt, spec.version)
-    model = spec.model or (version.model if version else "")
-    if not model:
-        raise ValidationError({"model": "Name a model."})
-    with within("params"):
-        params = check_params((version.params if version else {}) | spec.params)
-        check_carried(provider, params)
-    if version and spec.inputs:
-        raise ValidationError({"inputs": "A prompt's variables decide what is sent, so leave this out."})
-    reads = _variables(version, table) if version else _raw_inputs(spec.inputs, table, base, params)
-    if base in reads:
+    column = ANSWERERS[Column.Kind.LLM].resolve(project, spec, table, base)
+    if base in column.reads:
         raise ValidationError("This would send the base column, which holds the answers, to the model.")
-    return Column(
-        provider=provider, model=model, prompt_version=version, params=params, inputs=spec.inputs, reads=reads
-    )
-
-
-def _variables(version: PromptVersion, table: Table) -> list[str]:
-    known = [field["name"] for field in table.fields]
-    if missing := [f"{{{{{name}}}}}" for name in version.variables if name not in known]:
-        raise ValidationError(
-            {
-                "prompt": f"{version} uses {_listed(missing)}, but the dataset's columns are {_listed(known)}. "
-                "Expected is never sent to a model."
-            }
-        )
-    return _keys(version.variables, table, "prompt")
-
-
-def _raw_inputs(named: list[str], table: Table, base: str, params: Params) -> list[str]:
-    inputs = [field["name"] for field in table.fields if field["role"] == "input" and field["key"] != base]
-    if named or len(inputs) == 1:
-        return _keys(named or inputs, table, "inputs")
-    if CONVERSATION in inputs:
-        brought = [name for name in ROW_PARAMS if name in inputs and name not in params]
-        return _keys([CONVERSATION, *brought], table, "inputs")
-    message = f"Choose a prompt, or name the columns to send (of {_listed(inputs)}): some may give the answer away."
-    raise ValidationError({"inputs": message if inputs else "The dataset has no input column to send."})
-
-
-def _keys(names: list[str], table: Table, blamed: str) -> list[str]:
-    keys = {field["name"]: field["key"] for field in table.fields}
-    if unknown := [name for name in names if name not in keys]:
-        raise ValidationError({blamed: f"The dataset has no column {_listed(unknown)}. It has {_listed(keys)}."})
-    return [keys[name] for name in names]
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(names) or "none"
+    return column

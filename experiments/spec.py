@@ -38,7 +38,7 @@ class Shape(BaseModel):
 
 
 class ColumnSpec(Shape):
-    provider: Name
+    provider: Label = ""
     model: Label = ""  # by default, the one that the prompt version is meant for
     prompt: Label = ""
     version: Number | None = None

@@ -12,10 +12,11 @@ from evals.checks.figures import Reported
 from evals.graph import nodes_of
 from experiments.actions.parts import take
 from experiments.actions.series import add_experiment, check_place, pin_snapshot
+from experiments.columns.llm import prompt_version
 from experiments.models import Column, Experiment, Scorer
 from experiments.outputs import Ingest, listed, read_outputs
 from experiments.preview import rows_to_run
-from experiments.resolving import base_key, prompt_version, resolve_scorers
+from experiments.resolving import base_key, resolve_scorers
 from experiments.running import cells
 from experiments.running.planning import plan
 from experiments.scope import scope
@@ -78,6 +79,7 @@ def _setting(spec: Ingest, actor: Actor) -> tuple[Snapshot, int, str, Column]:
     snapshot = pin_snapshot(spec, actor=actor)
     rows, base = rows_to_run(snapshot, spec.limit), base_key(spec, snapshot)
     column = Column(
+        kind=Column.Kind.EXTERNAL,
         place=0,
         label=spec.system_version_label or "Your system",
         model=spec.model,

@@ -12,8 +12,9 @@ from experiments.comparison.rows import first_answers, paired_rows
 from experiments.comparison.scenarios import Array
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare
+from experiments.forecast import JUDGE_ANSWER_TOKENS, Forecast, mean_tokens
 from experiments.models import Comparison, Judging
-from experiments.preview import JUDGE_ANSWER_TOKENS, SAMPLE_ROWS, Forecast, mean_tokens
+from experiments.preview import SAMPLE_ROWS
 from history.audit import authorship, record
 from jobs import actions as jobs
 from jobs.models import Job

@@ -11,11 +11,11 @@ from accounts.roles import Role
 from datasets.actions.labels import Label, set_labels
 from datasets.models import Row
 from experiments.agreement import voting
+from experiments.columns import answerer_of
+from experiments.forecast import agreement_judge
 from experiments.grading import CellStatus
 from experiments.labels import derived_from, label_of
 from experiments.models import Consensus, Revision
-from experiments.requests import given_to
-from experiments.resolving import agreement_judge
 from experiments.running.budget import Budget
 from experiments.running.ending import conclude
 from experiments.running.news import news_of
@@ -79,7 +79,7 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         for position, row in keys:
             own = sorted(answers[position], key=lambda answer: answer.column)
             ballot = fingerprint([len(self.places), [(answer.column, answer.normalised) for answer in own]])
-            given = given_to(self.revision.columns[0], self.experiment.snapshot, values.get(row, {}))
+            given = answerer_of(self.revision.columns[0], self.experiment.snapshot).given(values.get(row, {}))
             result = Consensus(experiment=self.experiment, position=position, ballot=ballot, outcome=Outcome.DISAGREED)
             votes.append(Vote(result, as_text(given), own, ballots.get(position) == ballot))
         return votes

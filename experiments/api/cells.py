@@ -12,9 +12,8 @@ from experiments.actions.comments import comment
 from experiments.actions.rerun import column_of
 from experiments.api.shapes import cell_json, comment_json, request_json
 from experiments.grading import CellStatus
-from experiments.lookup import find_cell, find_revision
+from experiments.lookup import find_cell, find_revision, request_behind
 from experiments.models import Cell
-from experiments.requests import chat_for
 from experiments.spec import Shape
 
 
@@ -52,8 +51,8 @@ class Cells(Endpoint):
 class CellDetail(Endpoint):
     def get(self, request: Request, pk: UUID, cell_id: int) -> Response:
         cell, revision = find_cell(self.actor.project, pk, cell_id)
-        chat = chat_for(cell.column, revision.experiment.snapshot, cell.row.values) if cell.column.provider else None
-        sent = chat and request_json(chat)
+        behind = request_behind(cell, revision)
+        sent = behind and request_json(behind)
         comments = [comment_json(one) for one in cell.thread]
         return Response(cell_json(cell, revision.scorers) | {"request": sent, "comments": comments})
 

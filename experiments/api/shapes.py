@@ -5,6 +5,7 @@ from typing import Any
 
 from rest_framework.serializers import BaseSerializer
 
+from experiments.columns.base import Call
 from experiments.comparison.verdict import verdict_of
 from experiments.models import Cell, Column, Comment, Experiment, Revision, Scorer
 from providers.chat import Chat
@@ -83,8 +84,9 @@ def cell_json(cell: Cell, scorers: list[Scorer]) -> dict[str, Any]:
     } | {name: cell.extras.get(name) for name in ("finish_reason", "reasoning", "agent_run_id", "metadata")}
 
 
-def request_json(chat: Chat) -> dict[str, Any]:
-    return {"model": chat.model, "messages": chat.messages, **chat.params}
+def request_json(request: Chat | Call) -> dict[str, Any]:
+    sent = {"messages": request.messages} if isinstance(request, Chat) else {"inputs": request.inputs}
+    return {"model": request.model or None, **sent, **request.params}
 
 
 def comment_json(comment: Comment) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from accounts.models import name_or_id, not_found
 from evalsite.api.endpoint import Endpoint
+from experiments.columns import answerer_of
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare_together
 from experiments.comparison.summary import Outcome
@@ -16,7 +17,6 @@ from experiments.comparison.verdict import against_baseline_run, verdicts_of
 from experiments.grading import CellStatus
 from experiments.lookup import find_revision
 from experiments.models import Cell, Comparison
-from experiments.requests import given_to
 from experiments.spec import Name, Shape
 from history.fields import as_text
 
@@ -63,7 +63,7 @@ def _cells(side: Side, positions: list[int], telling: CellStatus) -> dict[int, C
 
 def _sample(before: Cell, after: Cell, candidate: Side) -> dict[str, Any]:
     revision = candidate.revision
-    given = given_to(candidate.column, revision.experiment.snapshot, after.row.values)
+    given = answerer_of(candidate.column, revision.experiment.snapshot).given(after.row.values)
     texts = {
         "input": " · ".join(map(as_text, given.values())),
         "expected": revision.expected(after.row.values, after.row.expected),

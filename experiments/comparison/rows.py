@@ -10,13 +10,13 @@ from django.db.models.functions import Left
 from datasets.models import Row
 from datasets.values import is_chat, spelled_calls
 from evals.results import Result
+from experiments.columns import answerer_of
 from experiments.comparison.pairing import ABSENT
 from experiments.comparison.scenarios import Array
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Preference, Scorer
-from experiments.requests import given_to
 from history.fields import as_text
 
 PREVIEW_LENGTH = 300
@@ -125,7 +125,7 @@ def paired_rows(baseline: Side, candidate: Side, lines: Array, length: int = PRE
                 flaky=bool(line["flaky"]),
                 cost_up=bool(line["cost_up"]),
                 edited=bool(line["edited"]),
-                inputs=given_to(side.column, side.experiment.snapshot, row.values),
+                inputs=answerer_of(side.column, side.experiment.snapshot).given(row.values),
                 expected=side.revision.expected(row.values, row.expected),
                 baseline=Answers(baseline, before, old[before], outcome == Outcome.IMPROVED),
                 candidate=Answers(candidate, after, new[after], outcome == Outcome.REGRESSED),

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from experiments.columns import answerer_of
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import Change
 from experiments.models import Column
-from history.fields import as_text
 
 
 def changes(baseline: Side, candidate: Side) -> list[Change]:
@@ -33,19 +33,9 @@ def matching(column: Column, others: Sequence[Column]) -> Column:
 def _setup(side: Side) -> Iterator[tuple[str, object, str]]:
     """Each dimension, with what decides whether it changed, and how to say it."""
     column, experiment, scorers = side.column, side.experiment, side.revision.scorers
-    prompt, label = column.prompt_version, experiment.system_version_label
+    label = experiment.system_version_label
     yield "dataset", experiment.snapshot_id, str(experiment.snapshot)
-    if prompt:  # its hash also covers its model and parameters, which would make one change count as two
-        yield "prompt", prompt.messages, str(prompt)
-    elif column.provider_id:
-        names = [field["name"] for field in experiment.snapshot.fields if field["key"] in column.asks]
-        yield "prompt", set(column.asks), f"raw input ({', '.join(names)})"
-    else:
-        yield "prompt", None, "none"
-    model = f"{column.model} on {column.provider}" if column.provider_id else column.model or "your own code"
-    yield "model", (column.provider_id, column.model), model
-    params = ", ".join(f"{name} {as_text(value)[:40]}" for name, value in column.params.items())
-    yield "params", column.params, params or "defaults"
+    yield from answerer_of(column, experiment.snapshot).facets()
     names = [scorer.name if scorer.required else f"{scorer.name} (optional)" for scorer in scorers]
     yield "scorers", {(scorer.fingerprint, scorer.required) for scorer in scorers}, ", ".join(names) or "none"
     yield "system", label, label or "no label"

@@ -32,6 +32,10 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("place", models.PositiveSmallIntegerField()),
                 ("label", models.TextField()),
+                (
+                    "kind",
+                    models.CharField(choices=[("llm", "LLM"), ("external", "External")], default="llm", max_length=20),
+                ),
                 ("model", models.CharField(blank=True, max_length=200)),
                 ("params", history.fields.OrderedJSONField(blank=True, default=dict)),
                 (

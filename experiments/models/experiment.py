@@ -141,12 +141,17 @@ class Revision(Authored):
 
 
 class Column(Ranged):
-    """What answers the rows: a model, on a prompt version or on the raw input, or else the user's own system."""
+    """What answers the rows. experiments.columns has a module for each kind."""
+
+    class Kind(models.TextChoices):
+        LLM = "llm", "LLM"
+        EXTERNAL = "external"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="columns")
     place = models.PositiveSmallIntegerField()
     label = models.TextField()
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.LLM)
     provider = models.ForeignKey(Provider, models.PROTECT, null=True, blank=True, related_name="+")
     model = models.CharField(max_length=200, blank=True)
     prompt_version = models.ForeignKey(PromptVersion, models.PROTECT, null=True, blank=True, related_name="columns")
@@ -166,7 +171,7 @@ class Column(Ranged):
     def asks(self) -> list[str]:
         """Of `reads`, those that make its messages, which every row must have. A raw row's tools follow them."""
         keys: list[str] = self.reads
-        return keys[:1] if self.provider_id and not (self.prompt_version_id or self.inputs) else keys
+        return keys[:1] if self.kind == "llm" and not (self.prompt_version_id or self.inputs) else keys
 
     @property
     def setup(self) -> tuple[object, ...]:

@@ -7,10 +7,11 @@ from datasets.models import Row
 from evals.interpreter import Program
 from evals.reach import providers_of
 from evals.results import Result, Subject, Verdict
+from experiments.columns import answerer_of
+from experiments.columns.base import Answerer
 from experiments.comparison.stopping import Watch
 from experiments.grading import CellStatus, mean_score, pack, status_of, unpack, upright
-from experiments.models import Column, Revision
-from experiments.requests import chat_for, given_to
+from experiments.models import Revision
 from experiments.running import cells, ending
 from experiments.running.budget import Budget
 from experiments.running.cells import Draft
@@ -27,7 +28,7 @@ from providers.models import Provider
 
 @dataclass(slots=True)
 class Task:
-    column: Column
+    answerer: Answerer[Any]
     values: dict[str, Any]
     expected: Any
     cell: Draft
@@ -41,14 +42,14 @@ class Run(Work[Task, Task], kind="experiment"):
         revisions = Revision.objects.select_related("job", "experiment__snapshot")
         self.revision = revision = revisions.prefetch_related("experiment__columns__prompt_version").get(job=job)
         self.table = revision.experiment.snapshot
-        self.columns = {column.place: column for column in revision.columns}
+        self.answerers = {column.place: answerer_of(column, self.table) for column in revision.columns}
         self.programs = [Program(scorer.graph, scorer.mapping, scorer.threshold) for scorer in revision.scorers]
         self.required = [scorer.required for scorer in revision.scorers]
         self.inverted = [scorer.lower_is_better for scorer in revision.scorers]
         self.budget = Budget(revision)
         self.has_answers = revision.cells().filter(status=CellStatus.PENDING).exists()
         self.watch = None if self.has_answers else _watch(revision)  # scoring stored answers runs to its end
-        called = [str(column.provider_id) for column in revision.columns if column.provider_id]
+        called = [provider for answerer in self.answerers.values() for provider in answerer.providers]
         judging = [provider for scorer in revision.scorers for provider in providers_of(scorer.graph)]
         providers = Provider.objects.filter(project=job.project_id, pk__in=[*called, *judging])
         self.caller = Caller(context, providers, _have_answered(revision) if revision.job.done else ())
@@ -60,13 +61,13 @@ class Run(Work[Task, Task], kind="experiment"):
         answers = self._answers(places) if self.has_answers else {}
         tasks = []
         for place in places:
-            column, (scenario, values, label, erased_at) = self.columns[place.column], rows[place.row]
+            answerer, (scenario, values, label, erased_at) = self.answerers[place.column], rows[place.row]
             expected = self.revision.expected(values, label)
             if cell := answers.get(place):
                 results = unpack(cell.verdicts, cell.scores, cell.notes)
             else:
-                cell, results = Draft(column.pk, place.row, scenario, place.position, place.repetition), None
-            tasks.append(Task(column, values, expected, cell, results, erased_at is not None))
+                cell, results = Draft(answerer.column.pk, place.row, scenario, place.position, place.repetition), None
+            tasks.append(Task(answerer, values, expected, cell, results, erased_at is not None))
         return tasks
 
     async def ready(self) -> None:
@@ -75,26 +76,25 @@ class Run(Work[Task, Task], kind="experiment"):
     async def perform(self, task: Task) -> Task:
         if task.erased:
             return self.give_up(task, "The row has been erased.")
-        column, cell = task.column, task.cell
-        chat = chat_for(column, self.table, task.values) if column.provider_id else None
+        answerer, cell = task.answerer, task.cell
+        request = answerer.request(task.values)
         if task.results is None:
-            assert chat
             try:
-                _take(await self.caller.chat(str(column.provider_id), chat), cell)
+                _take(await answerer.answer(request, self.caller), cell)
             except CallError as error:
                 return self.give_up(task, str(error))
             task.spent += self.budget.spend(cell.cost)
             task.results = [None] * len(self.programs)
         subject = Subject(
             output=cell.output,
-            input=chat.messages if chat else given_to(column, self.table, task.values),
+            input=answerer.asked(request),
             expected=task.expected,
             fields=self.table.by_name(task.values) | cell.extras.get("metadata", {}),
             tool_calls=cell.tool_calls,
             scores=cell.extras.get("scores", {}),
             cost=cell.cost,
             latency_ms=cell.latency_ms,
-            tools=chat.params.get("tools") if chat else None,
+            tools=answerer.tools(request),
         )
         for place, program in enumerate(self.programs):
             if task.results[place] is None:
@@ -125,7 +125,7 @@ class Run(Work[Task, Task], kind="experiment"):
         ending.finish(job)
 
     def _answers(self, places: list[Place]) -> dict[Place, Draft]:
-        place_of = {column.pk: place for place, column in self.columns.items()}
+        place_of = {column.pk: column.place for column in self.revision.columns}
         pending = self.revision.cells().filter(
             position__in={place.position for place in places}, status=CellStatus.PENDING
         )
@@ -149,7 +149,7 @@ def _have_answered(revision: Revision) -> set[str]:
     for column in revision.columns:
         tally = revision.tally(column)
         if tally.answered:
-            found.add(str(column.provider_id))
+            found.update(answerer_of(column, revision.experiment.snapshot).providers)
         for scorer, own in zip(revision.scorers, tally.scorers, strict=True):
             found.update(providers_of(scorer.graph) if own.scored else ())
     return found

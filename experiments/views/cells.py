@@ -11,9 +11,8 @@ from evals.graph import nodes_of
 from evals.results import Result
 from evalsite.pages.access import MemberRequest, member
 from experiments.actions.comments import comment
-from experiments.lookup import find_cell, find_revision
+from experiments.lookup import find_cell, find_revision, request_behind
 from experiments.models import Scorer
-from experiments.requests import chat_for
 from jobs.actions import wait_for
 
 SHOWN_CHARACTERS = 100_000
@@ -38,7 +37,7 @@ def cell_detail(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
         "revision": revision,
         "cell": cell,
         "idle": revision.pk == experiment.latest_id and not revision.job.active,
-        "chat": chat_for(cell.column, experiment.snapshot, cell.row.values) if cell.column.provider else None,
+        "chat": request_behind(cell, revision),
         "fields": list(experiment.snapshot.by_name(cell.row.values).items()),
         "metadata": list(cell.extras.get("metadata", {}).items()),
         "comments": list(cell.thread),

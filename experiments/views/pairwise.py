@@ -18,8 +18,8 @@ from experiments.actions.pairwise import ROWS, Request, forecast_pairs, judge_pa
 from experiments.comparison.drawing import WinGap
 from experiments.comparison.preference import HELPFULNESS, LABELS
 from experiments.comparison.rows import first_answers, paired_rows
+from experiments.forecast import JUDGE_ANSWER_TOKENS
 from experiments.models import Judging
-from experiments.preview import JUDGE_ANSWER_TOKENS
 from experiments.views.compare import find_sides, page_context
 from experiments.views.compare_display import Shown, query_for
 from providers.models import Provider

@@ -3,7 +3,7 @@ import re
 import pytest
 from django.utils.html import strip_tags
 
-from experiments.requests import chat_for
+from experiments.columns import answerer_of
 from prompts.actions import publish, restore
 from providers.actions import create_recorded_provider
 from providers.chat import Reply
@@ -131,7 +131,7 @@ def test_another_model_or_other_parameters_are_flagged(provider, editor):
 
 def test_recorded_answers_are_flagged(provider, admin):
     live = record_of(run(admin, columns=[column(1)], limit=1))
-    chat = chat_for(live.current.columns[0], live.snapshot, live.snapshot.rows[0].values)
+    chat = answerer_of(live.current.columns[0], live.snapshot).request(live.snapshot.rows[0].values)
     create_recorded_provider("tape", "strong", {chat.fingerprint: Reply("2")}, actor=admin.actor)
     replayed = run(admin, columns=[column(1, provider="tape")], limit=1)
     assert found(accepted(promote(admin, 1, replayed)), "flagged") == ["recorded"]

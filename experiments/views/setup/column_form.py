@@ -9,7 +9,7 @@ from django import forms
 from datasets.models import Table
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, ObjectField, Part, put
-from experiments.requests import CONVERSATION
+from experiments.columns.llm import CONVERSATION
 from prompts.models import PromptVersion
 from prompts.views.forms import TOOL_CHOICES, TOOLS_BOX, JsonText
 from prompts.wording import indented

@@ -14,10 +14,11 @@ from evalsite.pages.access import MemberRequest, member
 from experiments.actions.edit import edit as apply_edit
 from experiments.actions.launch import launch
 from experiments.changes import change_to
+from experiments.columns import answerer_of
+from experiments.forecast import ANSWER_TOKENS
 from experiments.models import Experiment
 from experiments.naming import experiment_name
-from experiments.preview import ANSWER_TOKENS, preview
-from experiments.requests import chat_for
+from experiments.preview import preview
 from experiments.scope import metadata_names
 from experiments.spec import MAX_COLUMNS, MAX_SCORERS
 from experiments.views.setup.column_form import Shelf
@@ -79,7 +80,7 @@ def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
         if wish == RUN and not setup.problems():
             return redirect(apply_edit(experiment, setup.spec(), actor=request.actor))
         first = snapshot.rows[0].values
-        requests = [(column, chat_for(column, snapshot, first)) for column in change.added]
+        requests = [(column, answerer_of(column, snapshot).request(first)) for column in change.added]
         context |= {"change": change, "forecast": change.forecast, "requests": requests}
     return _show(request, "edit", setup, shelf, context | {"insisted": wish == RUN})
 

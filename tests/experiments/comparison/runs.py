@@ -98,7 +98,7 @@ def run_of(snapshot, *columns, scorers=("exact",), status="completed", stopped_e
     for place, items in enumerate(columns):
         model = models[place] if models else f"model-{place}"
         column = Column.objects.create(
-            experiment=experiment, place=place, label=model, model=model, reads=["q"], valid_from=1
+            experiment=experiment, kind="external", place=place, label=model, model=model, reads=["q"], valid_from=1
         )
         add_cells(Side(column, revision), dict(enumerate(items)))
     return Experiment.objects.get(pk=experiment_id).latest

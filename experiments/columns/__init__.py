@@ -1,0 +1,18 @@
+"""The kinds of column. Each module says what one resolves to, what it sends for a row, and how it answers."""
+
+from typing import Any
+
+from datasets.models import Table
+from experiments.columns.base import Answerer
+from experiments.columns.external import External
+from experiments.columns.llm import Llm
+from experiments.models import Column
+
+ANSWERERS: dict[str, type[Answerer[Any]]] = {
+    Column.Kind.LLM: Llm,
+    Column.Kind.EXTERNAL: External,
+}
+
+
+def answerer_of(column: Column, table: Table) -> Answerer[Any]:
+    return ANSWERERS[column.kind](column, table)

@@ -1,0 +1,97 @@
+"""What every kind of column provides. It sees only the fields that it reads, so Expected cannot reach a model."""
+
+from collections.abc import Awaitable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from accounts.models import Project
+from datasets.models import Table
+from experiments.forecast import Forecast
+from experiments.models import Column
+from experiments.spec import ColumnSpec
+from history.fields import as_text
+from providers.caller import Caller
+from providers.chat import Chat, Params, Reply
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A request that is not a chat."""
+
+    inputs: Values
+    model: str = ""
+    params: Params = field(default_factory=dict)
+
+
+class Facet(NamedTuple):
+    """One side of a column's set-up, for a comparison to say what changed."""
+
+    dimension: str
+    identity: object
+    words: str
+
+
+Request = TypeVar("Request", Chat, Call)
+
+
+class Answerer(Generic[Request]):
+    """A column, at work on a dataset's rows."""
+
+    takes: ClassVar[tuple[str, ...]] = ()  # the keys of its spec. The first one says what it reads
+    noun: ClassVar[str] = ""  # for refusals
+
+    def __init__(self, column: Column, table: Table) -> None:
+        self.column, self.table = column, table
+
+    @classmethod
+    def resolve(cls, project: Project, spec: ColumnSpec, table: Table, base: str) -> Column:
+        """Not yet saved. `base` is the key of the field that stands in for Expected."""
+        raise NotImplementedError
+
+    def spec(self) -> dict[str, Any]:
+        """The spec that resolves to this column again."""
+        raise NotImplementedError
+
+    def given(self, values: Values) -> Values:
+        """The part of a row's values that makes its question, by name."""
+        return self.table.by_name({key: values[key] for key in self.column.asks if key in values})
+
+    def request(self, values: Values) -> Request:
+        raise NotImplementedError
+
+    def answer(self, request: Request, caller: Caller) -> Awaitable[Reply]:
+        """Runs on the event loop. Raises CallError."""
+        raise NotImplementedError
+
+    def asked(self, request: Request) -> Any:
+        """What scorers are told was asked."""
+        return request.messages if isinstance(request, Chat) else request.inputs
+
+    def tools(self, request: Request) -> list[dict[str, Any]] | None:
+        return request.params.get("tools")
+
+    @property
+    def offers_tools(self) -> bool:
+        return False
+
+    @property
+    def providers(self) -> list[str]:
+        """The ids of those that it calls."""
+        return [str(self.column.provider_id)] if self.column.provider_id else []
+
+    def foresee(self, forecast: Forecast, sample: Sequence[Values], count: int) -> None:
+        """Add what `count` answers to rows like these would cost."""
+        raise NotImplementedError
+
+    def facets(self) -> Iterator[Facet]:
+        """Its prompt, model and params."""
+        raise NotImplementedError
+
+    def _model_facets(self) -> Iterator[Facet]:
+        column = self.column
+        model = f"{column.model} on {column.provider}" if column.provider_id else column.model or "your own code"
+        yield Facet("model", (column.provider_id, column.model), model)
+        params = ", ".join(f"{name} {as_text(value)[:40]}" for name, value in column.params.items())
+        yield Facet("params", column.params, params or "defaults")

@@ -1,0 +1,77 @@
+"""What calls would cost, before any is made."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from evals.reach import judges_of
+from experiments.models import Column, Scorer
+from providers.chat import Params
+from providers.models import Provider
+from providers.prices import estimate
+
+CHARACTERS_PER_TOKEN = 4
+ANSWER_TOKENS = 200  # assumed, unless a column's own limit is lower
+JUDGE_PROMPT_TOKENS, JUDGE_ANSWER_TOKENS = 250, 80
+
+
+@dataclass
+class Forecast:
+    calls: int = 0
+    judge_calls: int = 0
+    rescored: int = 0  # stored answers that are scored again
+    known_cost: float = 0.0
+    unpriced: list[str] = field(default_factory=list)  # the models that `known_cost` leaves out
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.unpriced else self.known_cost
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"cost": self.cost}
+
+    def add_scoring(self, column: Column, scorers: Sequence[Scorer], count: int, input_tokens: float) -> None:
+        shown = JUDGE_PROMPT_TOKENS + input_tokens + answer_tokens(column.params)
+        for scorer in scorers:
+            for judge in judges_of(scorer.graph):  # at most: a route may go round one
+                for provider in Provider.objects.filter(pk=judge.provider):
+                    self.judge_calls += count
+                    self.price(provider, judge.model, count, shown, JUDGE_ANSWER_TOKENS)
+
+    def add_agreement(self, rule: dict[str, Any], columns: Sequence[Column], rows: int) -> None:
+        if rule.get("match") == "judge":
+            provider, model = agreement_judge(rule, columns[0])
+            shown = JUDGE_PROMPT_TOKENS + sum(answer_tokens(column.params) for column in columns)
+            self.judge_calls += rows
+            self.price(Provider.objects.get(pk=provider), model, rows, shown, JUDGE_ANSWER_TOKENS)
+
+    def require_prices(self) -> None:
+        if self.unpriced:
+            message = f"A cap needs prices, and {', '.join(self.unpriced)} has none. An admin can enter one."
+            raise ValidationError({"spending_cap": message})
+
+    def price(self, provider: Provider, model: str, count: int, input_tokens: float, output_tokens: int) -> None:
+        self.add(model, count, estimate(provider, model, round(input_tokens), output_tokens))
+
+    def add(self, model: str, count: int, each: float | None) -> None:
+        if each is not None:
+            self.known_cost += count * each
+        elif count and model not in self.unpriced:
+            self.unpriced.append(model)
+
+
+def agreement_judge(rule: dict[str, Any], first: Column) -> tuple[str, str]:
+    """Its provider's id, and its model."""
+    return rule["provider"] or str(first.provider_id), rule["model"] or first.model
+
+
+def mean_tokens(sent: Iterable[Any]) -> float:
+    return fmean(len(json.dumps(one, ensure_ascii=False)) for one in sent) / CHARACTERS_PER_TOKEN
+
+
+def answer_tokens(params: Params) -> int:
+    return min(ANSWER_TOKENS, params.get("max_completion_tokens") or params.get("max_tokens") or ANSWER_TOKENS)

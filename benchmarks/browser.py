@@ -11,7 +11,10 @@ from benchmarks.servers import Site
 def browser(site: Site) -> Iterator[Page]:
     """Chromium, signed in and on the list of experiments."""
     address = str(site.pages.base_url)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=shutil.which("chromium")) as chromium:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=shutil.which("chromium")) as chromium,
+    ):
         page = chromium.new_page(base_url=address, viewport={"width": 1440, "height": 900})
         cookies = site.pages.cookies.items()
         page.context.add_cookies([{"name": name, "value": value, "url": address} for name, value in cookies])

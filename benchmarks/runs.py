@@ -48,7 +48,9 @@ def timed(site: Site, spec: dict[str, Any], started: Callable[[str], object] = i
         if time.perf_counter() > weighed + WEIGH_SECONDS:
             peak, weighed = max(peak, megabytes(workers)), time.perf_counter()
     seconds = time.perf_counter() - began
-    cells, passed, errored = (sum(one[count] for one in experiment["columns"]) for count in ("total", "passed", "errored"))
+    cells, passed, errored = (
+        sum(one[count] for one in experiment["columns"]) for count in ("total", "passed", "errored")
+    )
     if experiment["status"] != "completed" or (not errored and passed != cells * 9 // 10):  # "weak" misses a fifth
         sys.exit(f"The run on {spec['dataset']} is {experiment['status']} with {passed} passed, which is wrong.")
     return Timing(cells, seconds, errored, max(peak, megabytes(workers)))

@@ -47,9 +47,14 @@ def at_entered_price(price: Price, reply: Reply) -> float | None:
         if unit in reply.units and (dollars := getattr(price, rate)) is not None:
             return float(reply.units[unit] * dollars / size)
     read, written = reply.input_tokens, reply.output_tokens
-    if read is None or written is None or price.input is None or price.output is None:
+    if read is None or written is None:
         return None
-    cached = min(reply.cached_tokens or 0, read)
+    return at_entered_rates(price, read, min(reply.cached_tokens or 0, read), written)
+
+
+def at_entered_rates(price: Price, read: int, cached: int, written: int) -> float | None:
+    if price.input is None or price.output is None:
+        return None
     for_cached = price.input if price.cached_input is None else price.cached_input
     return ((read - cached) * price.input + cached * for_cached + written * price.output) / MILLION
 

@@ -3,7 +3,7 @@ from math import isclose
 
 from accounts.models import Project
 from providers.models import Price
-from providers.prices import at_entered_price, at_listed_price, find_listing
+from providers.prices import at_entered_rates, at_listed_price, find_listing
 from traces.conventions.facts import Usage
 from traces.spans import Kind
 
@@ -14,7 +14,8 @@ class Prices:
     """A span costs what it says, else the price that an admin gave its model, else the published one."""
 
     def __init__(self, project: Project) -> None:
-        self._entered = {price.model: price for price in Price.objects.filter(provider__project=project).order_by("pk")}
+        by_token = Price.objects.filter(provider__project=project, input__isnull=False)
+        self._entered = {price.model: price for price in by_token.order_by("pk")}
         self._flat_rates = cache(_flat_rates)  # for one request only, as published prices can vary by the hour
 
     def cost(self, usage: Usage, kind: str, provider: str, model: str, asked_model: str) -> float | None:
@@ -23,7 +24,7 @@ class Prices:
             return usage.cost
         cached, stored = usage.cache_read or 0, usage.cache_write or 0
         if price := self._entered.get(model) or self._entered.get(asked_model):
-            return at_entered_price(price, read, cached, written)
+            return at_entered_rates(price, read, cached, written)
         tokens = read - cached - stored, cached, stored, written
         rates = self._flat_rates(provider, model)
         return (_at(rates, tokens) if rates else _published(provider, model, tokens)) or None

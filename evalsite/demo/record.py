@@ -28,7 +28,7 @@ async def record(base_url: str) -> None:
         for row in csv.DictReader(sample.TICKETS.read_text().splitlines()):
             for messages in sample.VERSIONS.values():  # in turn, so that a busy spell slows both alike
                 chat = Chat(sample.MODEL, compile_messages(messages, row), sample.PARAMS)
-                reply = await link.chat(network, chat)
+                reply = await link.call(network, chat)
                 print(f"{row['order_number']:10}{reply.text!r}", flush=True)
                 lines.append(json.dumps({"request": chat.fingerprint, "reply": asdict(reply)}) + "\n")
     sample.ANSWERS.write_text("".join(lines))

@@ -61,7 +61,8 @@ def read_media(call: MediaCall, status: int, body: Any, raw: bytes) -> Reply:
     raise_if_error(status, body, call.model)
     outer = object_of(body)
     usage = object_of(outer.get("usage"))
-    text, media, units = "", None, {}
+    text, media = "", None
+    units: dict[str, float | None]
     match call:
         case Speech():
             if not raw or outer:

@@ -31,7 +31,7 @@ def simulate(coroutine):
 
 
 class Endpoint:
-    """Takes the place of `Link.chat`. `behave(seconds, chat)` returns the error to raise, if any."""
+    """Takes the place of `Link.call`. `behave(seconds, chat)` returns the error to raise, if any."""
 
     def __init__(self, monkeypatch, behave, latency=0.1):
         self.requests = 0

@@ -64,6 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     link = commands.add_parser("sign-in-link", help="print a one-time sign-in link")
     link.add_argument("email", nargs="?", help="whose (default: the owner's)")
     link.set_defaults(run=_sign_in_link)
+
+    accept = commands.add_parser("accept-secrets", help="go on with new secrets, when the old are lost or replaced")
+    accept.set_defaults(run=_accept_secrets)
     return parser
 
 
@@ -74,15 +77,32 @@ def _serve(options: argparse.Namespace) -> None:
 
 
 def _web(options: argparse.Namespace) -> None:
-    from evalsite.server.web import run_web
+    from evalsite.server.web import run_supervised, run_web
 
-    run_web(options.host, options.port, options.fd)
+    if options.supervised:
+        run_supervised(options.fd)
+    else:
+        run_web(options.host, options.port)
 
 
 def _worker(options: argparse.Namespace) -> None:
+    from evalsite.server.worker import run_worker
     from jobs.cluster import run_cluster
 
-    run_cluster()
+    if options.supervised:
+        run_cluster()
+    else:
+        run_worker()
+
+
+def _accept_secrets(options: argparse.Namespace) -> None:
+    from evalsite.server import instance
+    from evalsite.server.database import connected, prepare
+
+    with connected(share=True):
+        instance.forget_secrets()
+        prepare()
+    print("The database now goes with this host's secrets. Restart every web and worker process with the same.")
 
 
 def _create_key(options: argparse.Namespace) -> None:

@@ -207,5 +207,5 @@ LOGGING = {
     "filters": {"faults": {"()": lambda: lambda entry: getattr(entry, "status_code", None) != 503}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["faults"]}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "evalsite": {"level": "INFO"}},
 }

@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.team",
     "tests.support.pumps",
     "tests.support.server",
+    "tests.support.deployment",
     "tests.support.browser",
     "tests.support.data",
     "tests.support.provider",

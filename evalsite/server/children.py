@@ -1,11 +1,12 @@
-"""The processes that `evalsite serve` supervises. Each leads a process group, which lives and dies as one."""
+"""The processes that `serve` and `worker` supervise. Each leads a process group, which lives and dies as one."""
 
 import os
 import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 STOP_SECONDS = 5
 
@@ -41,6 +42,7 @@ class Child:
             with suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.communicate()
+            self.process = None
 
 
 def die_with_supervisor() -> None:
@@ -51,3 +53,18 @@ def die_with_supervisor() -> None:
         os.killpg(0, signal.SIGKILL)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def until_stopped() -> Iterator[ExitStack]:
+    """Ctrl-C or SIGTERM ends the block quietly, and unwinds the stack."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        yield stack
+
+
+def ignore_signals() -> None:
+    """A second Ctrl-C must not leave half of the processes running."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)

@@ -1,10 +1,8 @@
 """`evalsite serve`: the database, the web process and the workers, kept running until we are told to stop."""
 
-import signal
 import socket
 import threading
 import time
-from contextlib import ExitStack, suppress
 
 import httpx
 from django.conf import settings
@@ -12,26 +10,26 @@ from django.conf import settings
 from accounts.actions.people import ensure_owner
 from accounts.links import sign_in_path
 from evalsite.demo.project import run_sample
-from evalsite.server.children import Child
+from evalsite.server.children import Child, ignore_signals, until_stopped
 from evalsite.server.database import database
 from evalsite.server.folders import ADDRESS
-from evalsite.server.postgres import PrivatePostgres, StartError
+from evalsite.server.postgres import PrivatePostgres
+from evalsite.server.web import listen
 
 READY_SECONDS = 120
 
 
 def serve(host: str, port: int, *, demo: bool) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
+    with until_stopped() as stack:
+        # We hold the port, so requests wait, and are not refused, while the web process restarts.
+        listener = stack.enter_context(listen(host, port))
         postgres = stack.enter_context(database(share=False))
         (settings.DATA_DIR / ADDRESS).write_text(_address(listener))
         children = [Child("worker"), Child("web", "--fd", str(listener.fileno()), keep_open=(listener.fileno(),))]
         for child in children:
             stack.callback(child.stop)
             child.start()
-        stack.callback(_ignore_signals)
+        stack.callback(ignore_signals)
         threading.Thread(target=_greet, args=(_address(listener), demo), daemon=True).start()
         _supervise([postgres, *children] if postgres else [*children])
 
@@ -42,20 +40,6 @@ def _supervise(parts: list[Child | PrivatePostgres]) -> None:
         for part in parts:
             if not part.running:
                 part.start()
-
-
-def _ignore_signals() -> None:
-    """A second Ctrl-C must not leave half of the processes running."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    """The supervisor holds the port, so requests wait, and are not refused, while the web process restarts."""
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise StartError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
 
 
 def _address(listener: socket.socket) -> str:

@@ -1,19 +1,43 @@
 """`evalsite web`: uvicorn."""
 
+import logging
 import socket
 
 import uvicorn
 
+from evalsite.server.children import until_stopped
+from evalsite.server.database import await_shared_database
+from evalsite.server.postgres import StartError
 
-def run_web(host: str, port: int, fd: int | None) -> None:
+logger = logging.getLogger(__name__)
+
+
+def run_web(host: str, port: int) -> None:
+    with until_stopped():
+        await_shared_database()
+        listener = listen(host, port)
+        logger.info("Listening on %s:%d", *listener.getsockname()[:2])
+        _run(listener, grace_seconds=20)
+
+
+def run_supervised(fd: int) -> None:
+    # uvicorn's own `fd` option takes every socket for a Unix one, and so loses the client's address.
+    _run(socket.socket(fileno=fd), grace_seconds=2)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise StartError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+
+
+def _run(listener: socket.socket, grace_seconds: int) -> None:
     config = uvicorn.Config(
         "evalsite.asgi:application",
-        host=host,
-        port=port,
         lifespan="off",
         log_level="warning",
         server_header=False,
-        timeout_graceful_shutdown=2,
+        timeout_graceful_shutdown=grace_seconds,
     )
-    # uvicorn's own `fd` option takes every socket for a Unix one, and so loses the client's address.
-    uvicorn.Server(config).run(sockets=None if fd is None else [socket.socket(fileno=fd)])
+    uvicorn.Server(config).run(sockets=[listener])

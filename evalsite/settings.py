@@ -49,6 +49,7 @@ INSTALLED_APPS = [
     "datasets",
     "traces",
     "evals",
+    "agents",
     "experiments",
     "playground",
     "monitoring",

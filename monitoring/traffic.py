@@ -36,7 +36,7 @@ def watched(watch: Watch) -> QuerySet[Any]:
 
 def history(watch: Watch, version: EvalVersion, last_runs: int | None, last_hours: int | None) -> QuerySet[Any]:
     """Of that, what lies in the window, is over, and has no verdict of this version."""
-    runs = Run.objects.filter(project=watch.project_id)
+    runs = Run.objects.filter(project=watch.project_id, trial=False)
     if last_hours:
         runs = runs.filter(started_at__gte=timezone.now() - timedelta(hours=last_hours))
     else:

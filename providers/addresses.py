@@ -15,16 +15,21 @@ LINK_LOCAL = "link-local addresses are not allowed"
 def check_base_url(text: str) -> str:
     """The URL as it is stored: what comes before `/chat/completions`, `/responses` or `/messages`."""
     text = re.sub(r"/(chat/completions|responses|(?<=/v1/)messages)$", "", text.strip().rstrip("/"))
-    url = web_url(text)
+    return check_url(text, "base_url")
+
+
+def check_url(text: str, field: str) -> str:
+    """A URL that every member sees."""
+    url = web_url(text.strip())
     if url is None:
         problem = "Enter a URL that starts with http:// or https://, such as http://localhost:11434/v1."
     elif url.userinfo or "?" in text or "#" in text:
-        problem = "The URL cannot hold a password, a query or a fragment, as every member sees it. Use the API key."
+        problem = "The URL cannot hold a password, a query or a fragment, as every member sees it."
     elif is_link_local(url.host):
         problem = f"{LINK_LOCAL.capitalize()}."
     else:
         return str(url)
-    raise ValidationError({"base_url": problem})
+    raise ValidationError({field: problem})
 
 
 def web_url(text: str) -> httpx.URL | None:

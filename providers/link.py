@@ -52,12 +52,7 @@ class Link:
         return await self._send(network, request, lambda status, body: self._format.read_models(status, _parse(body)))
 
     def explain(self, error: RequestError) -> str:
-        """The failure as the user reads it."""
-        quote = error.quote
-        if self._key and len(self._key) >= SHORTEST_SECRET:
-            quote = quote.replace(self._key, "[the key]")
-        quote = " ".join(quote[:MAX_QUOTE].split()) + "…" * (len(quote) > MAX_QUOTE)
-        return storable(f"Provider “{self.provider.name}” {error.problem}" + (quote and f" It said: {quote}"))[0]
+        return explained(f"Provider “{self.provider.name}”", error, self._key or "")
 
     async def _chat(self, network: Network, chat: Chat, stream: Stream | None) -> Reply:
         wire = self._format
@@ -98,6 +93,16 @@ class Link:
         except RequestError as error:
             _heed(response.headers, error)
             raise
+
+
+def explained(who: str, error: RequestError, *keys: str) -> str:
+    """The failure as the user reads it."""
+    quote = error.quote
+    for key in keys:
+        if len(key) >= SHORTEST_SECRET:
+            quote = quote.replace(key, "[the key]")
+    quote = " ".join(quote[:MAX_QUOTE].split()) + "…" * (len(quote) > MAX_QUOTE)
+    return storable(f"{who} {error.problem}" + (quote and f" It said: {quote}"))[0]
 
 
 def _parse(body: bytes) -> Any:

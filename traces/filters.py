@@ -64,7 +64,7 @@ class Filter:
 
     def queryset(self, project: Project | int) -> QuerySet[Any]:
         """In no order. For a batch of targets, add `.filter(pk__in=ids)`."""
-        found: QuerySet[Any] = MODELS[self.level].objects.filter(self._searched(project), project=project)
+        found: QuerySet[Any] = MODELS[self.level].objects.filter(self._searched(project), project=project, trial=False)
         together: dict[Level, Q] = {}
         for condition in self.conditions:
             home = condition.home or self.level

@@ -16,7 +16,7 @@ from history.fields import OrderedJSONField
 from traces.spans import Kind, Level
 
 # The index that orders a list also holds what filters read, so even one that matches nothing reads no row.
-FILTERED = ["name", "errors", "duration_ms", "tokens", "cost"]
+FILTERED = ["name", "errors", "duration_ms", "tokens", "cost", "trial"]
 
 
 class Traffic(models.Model):
@@ -38,6 +38,7 @@ class Traffic(models.Model):
     cost = models.FloatField(null=True)
     input_preview = models.TextField(db_default="")
     output_preview = models.TextField(db_default="")
+    trial = models.BooleanField(db_default=False, help_text="An experiment's: never listed, scored live or expired.")
 
     class Meta:
         abstract = True
@@ -99,7 +100,7 @@ class Run(Summary):
                 name="run_order",
             ),
             models.Index(fields=["conversation", "started_at"], condition=~Q(conversation=None), name="run_turns"),
-            models.Index(fields=["project", "last_seen_at"], name="run_age"),
+            models.Index(fields=["project", "last_seen_at"], condition=Q(trial=False), name="run_age"),
             models.Index(fields=["quiet_at"], condition=Q(quiet_at__isnull=False), name="run_active"),
         ]
 

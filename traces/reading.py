@@ -10,7 +10,7 @@ from history.storable import storable
 from traces.conventions import facts
 from traces.conventions.content import content_of
 from traces.pricing import Prices
-from traces.spans import Kind, SentSpan
+from traces.spans import Kind, SentSpan, is_trial
 from traces.terms import terms_of
 from traces.text import calls_text, gist, preview
 
@@ -33,6 +33,7 @@ def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
     asked_calls = None if kind == Kind.TOOL else content.tool_calls
     agent = facts.label(attributes, *facts.AGENT)
     error = (error or _exception(events)) if span.failed else ""
+    trial = is_trial(span.trace_id)
     columns: dict[str, Any] = {
         "span_id": span.span_id.lower(),
         "parent_id": parent_id.lower(),
@@ -41,7 +42,8 @@ def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
         "agent": agent or (facts.label(attributes, "traceloop.entity.name") or name if kind == Kind.AGENT else ""),
         "service": facts.label(attributes, "service.name"),
         "user": facts.label(attributes, *facts.USER),
-        "session": facts.label(attributes, *facts.SESSION),
+        "trial": trial,
+        "session": "" if trial else facts.label(attributes, *facts.SESSION),
         "model": model,
         "provider": provider,
         "started_at": span.started_at,

@@ -2,9 +2,22 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from secrets import token_hex
 from typing import Any, NamedTuple
 
 from django.db import models
+
+# A trial is a run that Evalsite made itself, as for an experiment's cell. Its trace id says so, so that the spans
+# which a service adds to it are known too, whichever arrive first.
+TRIAL = "e7a15173e57a"
+
+
+def trial_id() -> str:
+    return TRIAL + token_hex(10)
+
+
+def is_trial(trace_id: str) -> bool:
+    return trace_id.lower().startswith(TRIAL)
 
 
 class Level(models.TextChoices):

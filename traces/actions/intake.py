@@ -71,8 +71,9 @@ def _store(traces: dict[str, dict[str, Columns]], actor: Actor) -> list[str]:
         store_summaries(
             actor.project, {run: outlines[run.id] for run in runs if len(outlines[run.id]) > run.span_count}
         )
+    if traffic := [columns["id"] for columns in new if not columns["trial"]]:
         for listener in LISTENERS:
-            listener.arrived(actor.project.pk, [columns["id"] for columns in new])
+            listener.arrived(actor.project.pk, traffic)
     return rejected
 
 

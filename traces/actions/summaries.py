@@ -9,7 +9,7 @@ from django.db import connection
 from accounts.models import Project
 from traces.listeners import LISTENERS
 from traces.models import MODELS, Conversation, TraceSettings
-from traces.spans import Level, Outline
+from traces.spans import Level, Outline, is_trial
 from traces.summary import summarise
 
 # The update changes nothing. It is what locks and returns a row that is already there.
@@ -25,7 +25,9 @@ LOCK_CONVERSATIONS = """
 """
 STORE_RUNS = """
     UPDATE traces_run AS run SET {fields}, last_seen_at = now(),
-        quiet_at = clock_timestamp() + make_interval(secs => CASE WHEN new.rooted THEN %s ELSE %s END)
+        quiet_at = clock_timestamp() + make_interval(
+            secs => CASE WHEN new.trial THEN NULL WHEN new.rooted THEN %s ELSE %s END
+        )
     FROM json_populate_recordset(NULL::traces_run, %s) AS new WHERE run.id = new.id AND run.id = ANY(%s::bigint[])
 """
 SUM_CONVERSATIONS = """
@@ -77,7 +79,9 @@ def lock_conversations(project: Project, names: Collection[str], ids: Collection
 
 def store_summaries(project: Project, runs: dict[LockedRun, list[Outline]]) -> None:
     settings = TraceSettings.of(project)
-    summaries: list[dict[str, Any]] = [summarise(spans) | {"id": run.id} for run, spans in runs.items()]
+    summaries: list[dict[str, Any]] = [
+        summarise(spans) | {"id": run.id, "trial": is_trial(run.trace_id)} for run, spans in runs.items()
+    ]
     # A late root can move its run from one conversation to another, and then both change.
     sessions = {summary["session"] for summary in summaries}
     conversations = lock_conversations(project, sessions, {run.conversation_id for run in runs})

@@ -1,6 +1,7 @@
 """What the workers do for traces every so often, and the settings that govern it."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
@@ -66,9 +67,17 @@ def delete_expired() -> bool:
 
 
 @transaction.atomic
+def delete_trials(project_id: int, trace_ids: Collection[str]) -> None:
+    """A trial stays for as long as the cell that it explains. Ids of other traces are passed over."""
+    runs = Run.objects.filter(project=project_id, trial=True, trace_id__in=trace_ids)
+    Span.objects.filter(run__in=runs).only("pk").delete()
+    runs.only("pk").delete()
+
+
+@transaction.atomic
 def _delete_batch(project: Project, age: timedelta) -> bool:
     """Whole runs, oldest first. One that is taking in a span just now is passed over."""
-    expired = Run.objects.filter(project=project, last_seen_at__lt=Now() - age).order_by("last_seen_at")
+    expired = Run.objects.filter(project=project, trial=False, last_seen_at__lt=Now() - age).order_by("last_seen_at")
     runs, spans = {}, 0
     locked = expired.select_for_update(skip_locked=True).values_list("pk", "conversation_id", "span_count")
     for pk, conversation_id, span_count in locked[:EXPIRY_RUNS]:

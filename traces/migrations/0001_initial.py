@@ -89,6 +89,12 @@ class Migration(migrations.Migration):
                 ("cost", models.FloatField(null=True)),
                 ("input_preview", models.TextField(db_default="")),
                 ("output_preview", models.TextField(db_default="")),
+                (
+                    "trial",
+                    models.BooleanField(
+                        db_default=False, help_text="An experiment's: never listed, scored live or expired."
+                    ),
+                ),
                 ("span_count", models.PositiveIntegerField(db_default=0)),
                 ("unmetered", models.PositiveIntegerField(db_default=0, help_text="Model calls that `tokens` lacks.")),
                 ("unpriced", models.PositiveIntegerField(db_default=0, help_text="Model calls that `cost` lacks.")),
@@ -134,6 +140,12 @@ class Migration(migrations.Migration):
                 ("cost", models.FloatField(null=True)),
                 ("input_preview", models.TextField(db_default="")),
                 ("output_preview", models.TextField(db_default="")),
+                (
+                    "trial",
+                    models.BooleanField(
+                        db_default=False, help_text="An experiment's: never listed, scored live or expired."
+                    ),
+                ),
                 ("span_count", models.PositiveIntegerField(db_default=0)),
                 ("unmetered", models.PositiveIntegerField(db_default=0, help_text="Model calls that `tokens` lacks.")),
                 ("unpriced", models.PositiveIntegerField(db_default=0, help_text="Model calls that `cost` lacks.")),
@@ -209,6 +221,12 @@ class Migration(migrations.Migration):
                 ("cost", models.FloatField(null=True)),
                 ("input_preview", models.TextField(db_default="")),
                 ("output_preview", models.TextField(db_default="")),
+                (
+                    "trial",
+                    models.BooleanField(
+                        db_default=False, help_text="An experiment's: never listed, scored live or expired."
+                    ),
+                ),
                 ("span_id", models.CharField(db_collation="C", max_length=16)),
                 ("parent_id", models.CharField(blank=True, max_length=16)),
                 (
@@ -286,7 +304,7 @@ class Migration(migrations.Migration):
             model_name="conversation",
             index=models.Index(
                 fields=["project", "started_at", "id"],
-                include=("name", "errors", "duration_ms", "tokens", "cost"),
+                include=("name", "errors", "duration_ms", "tokens", "cost", "trial"),
                 name="conversation_order",
             ),
         ),
@@ -304,7 +322,7 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(
                 fields=["project", "started_at", "id"],
-                include=("name", "errors", "duration_ms", "tokens", "cost", "agent", "user", "conversation"),
+                include=("name", "errors", "duration_ms", "tokens", "cost", "trial", "agent", "user", "conversation"),
                 name="run_order",
             ),
         ),
@@ -318,7 +336,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
-            index=models.Index(fields=["project", "last_seen_at"], name="run_age"),
+            index=models.Index(
+                condition=models.Q(("trial", False)), fields=["project", "last_seen_at"], name="run_age"
+            ),
         ),
         migrations.AddIndex(
             model_name="run",
@@ -336,7 +356,7 @@ class Migration(migrations.Migration):
             model_name="span",
             index=models.Index(
                 fields=["project", "started_at", "id"],
-                include=("name", "errors", "duration_ms", "tokens", "cost", "kind", "model", "run"),
+                include=("name", "errors", "duration_ms", "tokens", "cost", "trial", "kind", "model", "run"),
                 name="span_order",
             ),
         ),

@@ -16,7 +16,7 @@ from traces.views.filtering import FilterForm
 @member(Role.VIEWER)
 def traffic(request: MemberRequest, level: Level) -> HttpResponse:
     project = request.actor.project
-    has_traces = Run.objects.filter(project=project).exists()
+    has_traces = Run.objects.filter(project=project, trial=False).exists()
     if request.htmx:  # the first-trace page, asking whether one has come
         return HttpResponseClientRefresh() if has_traces else HttpResponse(status=204)
     if not has_traces:

@@ -167,10 +167,14 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [APPS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
 MEDIA_ROOT = DATA_DIR / "files"
-STORAGES = {
+STORAGES: dict[str, dict[str, object]] = {
     "default": {"BACKEND": "media.folder.FolderStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if env.str("EVALSITE_S3_BUCKET", default=""):  # the key and the region are boto3's own: AWS_ACCESS_KEY_ID and so on
+    _bucket, _, _prefix = env.str("EVALSITE_S3_BUCKET").strip("/").partition("/")
+    _s3 = {"bucket_name": _bucket, "location": _prefix, "endpoint_url": env.str("EVALSITE_S3_URL", default="") or None}
+    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _s3}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["evalsite.api.keys.KeyAuthentication"],

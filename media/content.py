@@ -33,11 +33,14 @@ def identify(content: bytes) -> Reference:
 
 def _image_type(content: bytes) -> str | None:
     try:
-        image = Image.open(BytesIO(content), formats=IMAGE_FORMATS)  # reads the header alone
+        image = Image.open(BytesIO(content), formats=IMAGE_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise ValidationError(TOO_MANY_PIXELS)
+        image.verify()  # decodes no pixel
     except Image.DecompressionBombError:
         raise ValidationError(TOO_MANY_PIXELS) from None
-    except (OSError, ValueError):
+    except Image.UnidentifiedImageError:
         return None
-    if image.width * image.height > MAX_PIXELS:
-        raise ValidationError(TOO_MANY_PIXELS)
+    except (OSError, ValueError, SyntaxError, IndexError):
+        raise ValidationError("The image is damaged or cut short.") from None
     return "image/jpeg" if image.format == "MPO" else f"image/{image.format}".lower()  # MPO: a camera's JPEG

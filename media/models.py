@@ -12,7 +12,8 @@ class MediaFile(models.Model):
     digest = models.CharField(max_length=64)
     content_type = models.CharField(max_length=20)
     size = models.PositiveIntegerField()
-    stored_at = models.DateTimeField(default=timezone.now, help_text="When it was last uploaded or generated.")
+    stored_at = models.DateTimeField(default=timezone.now)
+    check_at = models.DateTimeField(db_index=True, help_text="When it is removed, if nothing refers to it then.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "digest"], name="media_once_by_content")]

@@ -5,16 +5,18 @@ Storing has two halves, so that a pump can `write` on any thread, and `record` i
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.utils import timezone
 
 from media.content import identify
 from media.models import MediaFile
 from media.references import Reference
 
-ROOT = "media"
+GRACE = timedelta(days=1)  # for whoever stored a file to put its reference somewhere
 
 
 @dataclass(frozen=True)
@@ -24,27 +26,36 @@ class Written:
 
 
 def path_of(project_id: int, digest: str) -> str:
-    return f"{ROOT}/{project_id}/{digest[:2]}/{digest}"
+    return f"media/{project_id}/{digest[:2]}/{digest}"
+
+
+def thumbnail_path_of(project_id: int, digest: str) -> str:
+    return f"{path_of(project_id, digest)}.thumbnail"
 
 
 def write(project_id: int, content: bytes) -> Written:
     """Needs no database. Raises ValidationError for bytes that are no media that is taken."""
     reference = identify(content)
-    # Also if it is there: the new date keeps the sweep off it until it is recorded.
-    default_storage.save(path_of(project_id, reference.digest), ContentFile(content))
+    put(project_id, reference, content)
     return Written(reference, len(content))
+
+
+def put(project_id: int, reference: Reference, content: bytes) -> None:
+    """Also if the file is there: asking costs as much, and so an upload mends a storage that lost it."""
+    default_storage.save(path_of(project_id, reference.digest), ContentFile(content))
 
 
 def record(project_id: int, written: Iterable[Written]) -> None:
     """Let the project's references to these files be followed."""
+    check_at = timezone.now() + GRACE
     files = [
         MediaFile(
-            project_id=project_id, digest=one.reference.digest, content_type=one.reference.content_type, size=one.size
+            project_id=project_id, digest=one.reference.digest, content_type=one.reference.content_type, size=one.size, check_at=check_at
         )
         for one in sorted(set(written), key=lambda one: one.reference.digest)  # in one order, against deadlocks
     ]
     MediaFile.objects.bulk_create(
-        files, 5000, update_conflicts=True, unique_fields=["project", "digest"], update_fields=["stored_at"]
+        files, 5000, update_conflicts=True, unique_fields=["project", "digest"], update_fields=["check_at"]
     )
 
 

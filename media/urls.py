@@ -1,9 +1,13 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
+from media import api as endpoints
 from media import views
 
 pages = [
     path("media/<str:name>", views.file, name="file"),
-    path("media/<str:name>/thumbnail", views.file, name="thumbnail"),
+    path("media/<str:name>/thumbnail", views.file, {"thumbnail": True}, name="thumbnail"),
 ]
-api: list[URLPattern] = []
+api = [
+    path("media", endpoints.Uploads.as_view()),
+    path("media/<str:digest>", endpoints.File.as_view()),
+]

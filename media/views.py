@@ -1,13 +1,12 @@
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_safe
 
 from accounts.roles import Role
 from evalsite.pages.access import MemberRequest, member
-from media import store
-from media.models import MediaFile
+from media.serving import serve
 
 
 @member(Role.VIEWER)
-def file(request: MemberRequest, name: str) -> HttpResponse:
-    held = get_object_or_404(MediaFile, project=request.actor.project, digest=name.partition(".")[0])
-    return HttpResponse(store.read(held.project_id, held.reference), content_type=held.content_type)
+@require_safe
+def file(request: MemberRequest, name: str, thumbnail: bool = False) -> HttpResponse:
+    return serve(request, request.actor.project, name, thumbnail)

@@ -11,6 +11,7 @@ from accounts.roles import Role
 from datasets.actions.working import editing, end
 from datasets.models import Dataset, Row, Upload
 from history.audit import record
+from media.actions import releasing
 
 # The apps above register here what they hold that stems from a row. Each is given the dataset and the scenario.
 ERASERS: list[Callable[[Dataset, int], None]] = []
@@ -18,7 +19,7 @@ ERASERS: list[Callable[[Dataset, int], None]] = []
 
 def erase_row(dataset: Dataset, scenario: int, *, actor: Actor) -> None:
     """Each version keeps an empty row in its place, so that positions, counts and verdicts stay as they were."""
-    with editing(dataset, actor, Role.ADMIN, archived_too=True):
+    with editing(dataset, actor, Role.ADMIN, archived_too=True), releasing(dataset.project_id):
         states = list(Row.objects.filter(dataset=dataset, scenario=scenario))
         if not states:
             raise ValidationError({"id": not_found(f"{dataset} has never had a row {scenario}.")})

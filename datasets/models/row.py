@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from history.fields import OrderedJSONField
 from history.models import Ranged, RangedQuerySet
+from media.uses import holds_references
 
 
 class Origin(TypedDict):
@@ -48,6 +49,9 @@ class Row(Ranged):
 
     def __str__(self) -> str:
         return f"Row {self.scenario}"
+
+
+holds_references(Row, "dataset__project", "values", "expected", "proposal")
 
 
 class AnyOf(models.Lookup[Any]):

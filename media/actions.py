@@ -1,0 +1,90 @@
+"""Taking files in, and letting go of those that nothing refers to."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.core.exceptions import ValidationError
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.roles import Role
+from history.audit import record
+from jobs.chores import chore
+from media import store
+from media.content import MAX_BYTES, identify
+from media.models import MediaFile
+from media.store import Written
+from media.uses import digests_in_use
+
+WRITERS = 4
+SWEPT_AT_ONCE = 1000
+LOOK_AGAIN = timedelta(days=7)
+
+Files = Mapping[Written, Callable[[], bytes]]  # each with the way to read it, so that only a few are in memory
+
+
+@transaction.atomic
+def upload(file: UploadedFile, kind: str = "", *, actor: Actor) -> MediaFile:
+    """With a `kind`, a file of the other kind is refused."""
+    actor.require(Role.EDITOR)
+    content = file.read(MAX_BYTES + 1)
+    try:
+        reference = identify(content)
+    except ValidationError as error:
+        raise ValidationError({"file": error}) from None
+    if kind not in ("", reference.kind):
+        raise ValidationError({"file": f"This is an {reference.kind} file, and an {kind} file is needed."})
+    keep({Written(reference, len(content)): lambda: content}, actor=actor)
+    held = MediaFile.objects.get(project=actor.project, digest=reference.digest)
+    record(actor, "media.uploaded", held)
+    return held
+
+
+@transaction.atomic
+def keep(files: Files, *, actor: Actor) -> None:
+    """Store files that have been identified. The records come first: their locks hold off a removal."""
+    actor.require(Role.EDITOR)
+    store.record(actor.project.pk, files)
+    with ThreadPoolExecutor(WRITERS) as writers:
+        list(writers.map(lambda one: store.put(actor.project.pk, one.reference, files[one]()), files))
+
+
+@contextmanager
+def releasing(project_id: int) -> Iterator[None]:
+    """Inside a transaction, remove at once the files whose last use this block ends."""
+    held = MediaFile.objects.filter(project=project_id)
+    before = digests_in_use(project_id) if held.exists() else set()
+    yield
+    if before and (released := before - digests_in_use(project_id)):
+        _remove_unused(project_id, held.filter(digest__in=released))
+
+
+@chore(every=timedelta(hours=6), only_if="EXISTS (SELECT FROM media_mediafile WHERE check_at < now())")
+@transaction.atomic
+def sweep() -> bool:
+    """One project at a time, as finding what is in use reads all its rows and answers."""
+    due = MediaFile.objects.filter(check_at__lt=timezone.now())
+    project_id = due.values_list("project", flat=True).first()
+    if project_id is None:
+        return False
+    due = due.filter(project=project_id)
+    if _remove_unused(project_id, due, SWEPT_AT_ONCE) < SWEPT_AT_ONCE:
+        due.update(check_at=timezone.now() + LOOK_AGAIN)
+    return True
+
+
+def _remove_unused(project_id: int, files: QuerySet[MediaFile], at_most: int | None = None) -> int:
+    """The lock comes first, so that an import which brings one of them again is either seen or kept waiting."""
+    locked = list(files.select_for_update().order_by("digest").values_list("digest", flat=True))
+    unused = list(set(locked) - digests_in_use(project_id))[:at_most]
+    files.filter(digest__in=unused).delete()
+    for digest in unused:
+        default_storage.delete(store.thumbnail_path_of(project_id, digest))
+        default_storage.delete(store.path_of(project_id, digest))
+    return len(unused)

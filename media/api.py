@@ -1,41 +1,49 @@
-from typing import Any
+from typing import Annotated, Any
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Sent, filled
 from media.actions import upload
-from media.models import MediaFile
+from media.references import SUFFIXES, Kind
 from media.serving import serve
+
+TYPES = tuple(SUFFIXES)
 
 
 class NewMedia(serializers.Serializer[Any]):
     file = serializers.FileField()
 
 
-class MediaSerializer(serializers.Serializer[MediaFile]):
-    reference = serializers.CharField(help_text="What a cell holds.")
-    kind = serializers.CharField(source="reference.kind", help_text="audio or image")
-    content_type = serializers.CharField()
-    digest = serializers.CharField(help_text="The SHA-256 of the content.")
-    size = serializers.IntegerField()
+class MediaJson(TypedDict):
+    reference: str
+    kind: Kind
+    content_type: str
+    digest: str
+    size: int
 
 
 class Uploads(Endpoint):
     parser_classes = [MultiPartParser]
 
-    def post(self, request: Request) -> Response:
-        """Store an audio file or an image. It is removed after a day unless something refers to it."""
-        return Response(MediaSerializer(upload(self.read(NewMedia)["file"], actor=self.actor)).data, status=201)
+    def post(self, request: Request, body: Body[NewMedia]) -> Created[MediaJson]:
+        """Store an audio file or an image. It is removed after a day unless a cell holds its `reference`."""
+        held = upload(body.read()["file"], actor=self.actor)
+        return filled(MediaJson, held, reference=str(held.reference), kind=held.reference.kind)
 
 
-class File(Endpoint):
+class Content(Endpoint):
+    refusals = {416: "The range starts past the end of the file."}
+
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)  # a player accepts no JSON
 
-    def get(self, request: Request, digest: str) -> HttpResponse:
-        """The bytes of a stored file, or those that a Range header asks for."""
+    def get(
+        self, request: Request, digest: str
+    ) -> Annotated[HttpResponseBase, Sent(media=TYPES)] | Annotated[HttpResponseBase, Sent(206, media=TYPES)]:
+        """Get a stored file, or the part of it that a Range header asks for."""
         return serve(request, self.actor.project, digest)

@@ -5,8 +5,11 @@ It grants nothing: whoever follows one asks whether their own project holds the 
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
-AUDIO, IMAGE = "audio", "image"
+Kind = Literal["audio", "image"]
+AUDIO: Kind = "audio"
+IMAGE: Kind = "image"
 SUFFIXES = {
     "audio/aac": "aac",
     "audio/flac": "flac",
@@ -33,9 +36,8 @@ class Reference:
         return f"{PREFIX}{self.content_type};{self.digest}"
 
     @property
-    def kind(self) -> str:
-        """AUDIO or IMAGE."""
-        return self.content_type.partition("/")[0]
+    def kind(self) -> Kind:
+        return AUDIO if self.content_type.startswith(AUDIO) else IMAGE
 
     @property
     def suffix(self) -> str:

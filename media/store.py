@@ -50,7 +50,11 @@ def record(project_id: int, written: Iterable[Written]) -> None:
     check_at = timezone.now() + GRACE
     files = [
         MediaFile(
-            project_id=project_id, digest=one.reference.digest, content_type=one.reference.content_type, size=one.size, check_at=check_at
+            project_id=project_id,
+            digest=one.reference.digest,
+            content_type=one.reference.content_type,
+            size=one.size,
+            check_at=check_at,
         )
         for one in sorted(set(written), key=lambda one: one.reference.digest)  # in one order, against deadlocks
     ]

@@ -9,5 +9,5 @@ pages = [
 ]
 api = [
     path("media", endpoints.Uploads.as_view()),
-    path("media/<str:digest>", endpoints.File.as_view()),
+    path("media/<str:digest>", endpoints.Content.as_view()),
 ]

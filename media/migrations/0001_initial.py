@@ -18,11 +18,10 @@ class Migration(migrations.Migration):
                 ("digest", models.CharField(max_length=64)),
                 ("content_type", models.CharField(max_length=20)),
                 ("size", models.PositiveIntegerField()),
+                ("stored_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
-                    "stored_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now, help_text="When it was last uploaded or generated."
-                    ),
+                    "check_at",
+                    models.DateTimeField(db_index=True, help_text="When it is removed, if nothing refers to it then."),
                 ),
                 (
                     "project",

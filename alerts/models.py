@@ -70,6 +70,9 @@ class Rule(Named):
     checked_at = models.DateTimeField(null=True, blank=True)
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
 
+    def get_absolute_url(self) -> str:
+        return reverse("alerts:list", args=[self.project.slug])
+
     def find_way(self) -> None:
         self.way = self.measure.way(lower_is_better(self.eval.version().graph))
 

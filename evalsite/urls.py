@@ -10,6 +10,7 @@ from datasets import urls as datasets
 from evals import urls as evals
 from evalsite.api.errors import no_such_endpoint
 from evalsite.pages.health import health
+from evalsite.pages.search import search
 from experiments import urls as experiments
 from history import urls as history
 from media import urls as media
@@ -40,6 +41,7 @@ APPS = {
 urlpatterns = [
     *accounts.site_pages,
     *(path("p/<slug:project>/", include((app.pages, name))) for name, app in APPS.items()),
+    path("p/<slug:project>/search/", search, name="search"),
     *(path("api/v1/", include(app.api)) for app in APPS.values()),
     *traces.otlp,
     re_path("^api/", no_such_endpoint),

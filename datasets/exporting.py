@@ -9,9 +9,11 @@ from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from datasets.examples import EXPORTED_LABEL, LAST_TURN
-from datasets.files.writing import ABSENT, FORMATS, JSON_MARK, Format, write_chats
+from datasets.files.writing import ABSENT, DATASET_FORMATS, FORMATS, JSON_MARK, Format, Rows, write_chats
+from datasets.files.zipping import path_in_zip, write_zip
+from media import references, store
 from datasets.models import Dataset, Row, Table
-from datasets.values import ROW_PARAMS, is_chat, user_turn
+from datasets.values import ROW_PARAMS, is_chat, user_turn, with_texts
 from history.fields import json_text
 
 
@@ -27,6 +29,21 @@ def export(dataset: Dataset, table: Table, rows: QuerySet[Row], form: Format) ->
     )
     if form is FORMATS["jsonl"]:
         return form.write(names, cells)
+    if form is not DATASET_FORMATS["zip"]:
+        return _spreadsheet(table, rows, form, names, cells)
+    held, named = store.held_by(dataset.project_id), set[references.Reference]()
+
+    def as_path(text: str) -> str:
+        if (file := references.parse(text)) is None or file not in held:
+            return text
+        named.add(file)
+        return path_in_zip(file)
+
+    with_paths = ([with_texts(cell, as_path) for cell in row] for row in cells)
+    return write_zip(_spreadsheet(table, rows, form, names, with_paths), dataset.project_id, named)
+
+
+def _spreadsheet(table: Table, rows: QuerySet[Row], form: Format, names: list[str], cells: Rows) -> Iterator[bytes]:
     # A cell of a spreadsheet is text, so a column that holds anything else is marked, and written as JSON.
     typed = _not_all_text(table, rows)
     marked = [name + JSON_MARK * is_json for name, is_json in zip(names, typed, strict=True)]

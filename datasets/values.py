@@ -1,11 +1,15 @@
 """Rules about the values in cells."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from history.fields import as_text, json_text
+from history.storable import MAX_DEPTH
+from media.references import described, parse
 
 GLIMPSE_CHARACTERS = 280
+PROSE = ("content", "text")
 ROW_PARAMS = ("tools", "parallel_tool_calls")  # which a raw chat row brings with it
 
 
@@ -17,6 +21,20 @@ def same(one: Any, other: Any) -> bool:
 def same_cells(one: dict[str, Any], other: dict[str, Any], keys: list[str]) -> bool:
     """A cell that a row lacks counts as an empty one."""
     return all(same(one.get(key, ""), other.get(key, "")) for key in keys)
+
+
+def with_texts(value: Any, change: Callable[[str], str], depth: int = MAX_DEPTH) -> Any:
+    """The value with `change` applied to each text in it that could name a file, which the words of a chat cannot."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list) and depth:
+        return [with_texts(item, change, depth - 1) for item in value]
+    if isinstance(value, dict) and depth:
+        return {
+            key: item if key in PROSE and isinstance(item, str) else with_texts(item, change, depth - 1)
+            for key, item in value.items()
+        }
+    return value
 
 
 def as_label(value: Any) -> Any:
@@ -79,4 +97,9 @@ def glimpse(value: Any) -> str:
     elif isinstance(value, dict) and list(value) == ["content"] and isinstance(parts := value["content"], list):
         with suppress(KeyError, TypeError):
             value = " ".join(part["text"] if "text" in part else f"[{part['type']}]" for part in parts)
-    return as_text(value)[:GLIMPSE_CHARACTERS]
+    return described(as_text(value)[: 2 * GLIMPSE_CHARACTERS])[:GLIMPSE_CHARACTERS]
+
+
+def cell_of(value: Any) -> str:
+    """For a table that can show media: a reference as it is, and else a glimpse."""
+    return value if parse(value) else glimpse(value)

@@ -7,7 +7,7 @@ import filetype
 from django.core.exceptions import ValidationError
 from PIL import Image
 
-from media.references import AUDIO, SUFFIXES, Reference
+from media.references import AUDIO, IMAGE, SUFFIXES, Reference
 
 MAX_BYTES = 50 * 2**20
 MAX_PIXELS = 50_000_000
@@ -16,7 +16,8 @@ IMAGE_FORMATS = ("GIF", "JPEG", "PNG", "WEBP")
 AUDIO_TYPES = {suffix: name for name, suffix in SUFFIXES.items() if name.startswith(AUDIO)} | {"mp4": "audio/mp4"}
 TOO_LARGE = f"An audio file or an image may have up to {MAX_BYTES // 2**20} MB."
 TOO_MANY_PIXELS = f"An image may have up to {MAX_PIXELS // 10**6} million pixels."
-UNKNOWN = "This is neither audio (WAV, MP3, FLAC, Ogg, M4A, AAC, WebM) nor an image (PNG, JPEG, WebP, GIF)."
+FORMATS_TAKEN = {AUDIO: "WAV, MP3, FLAC, Ogg, M4A, AAC or WebM", IMAGE: "PNG, JPEG, WebP or GIF"}
+UNKNOWN = f"It is neither audio ({FORMATS_TAKEN[AUDIO]}) nor an image ({FORMATS_TAKEN[IMAGE]})."
 
 
 def identify(content: bytes) -> Reference:

@@ -54,7 +54,7 @@ def span_of(header: str, size: int) -> range | None:
 def _thumbnail(held: MediaFile) -> HttpResponse:
     if small := thumbnails.thumbnail_of(held):
         return HttpResponse(small, content_type=thumbnails.CONTENT_TYPE)
-    return HttpResponse(store.read(held.project_id, held.reference), content_type=held.content_type)
+    return HttpResponse(store.fetch(held.project_id, held.reference), content_type=held.content_type)
 
 
 def _file(request: HttpRequest, held: MediaFile, tag: str) -> HttpResponse:

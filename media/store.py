@@ -66,11 +66,19 @@ def record(project_id: int, written: Iterable[Written]) -> None:
 def read(project_id: int, reference: Reference) -> bytes:
     """One query, then the storage. Raises ValidationError unless the project holds the file."""
     held = MediaFile.objects.filter(project=project_id, digest=reference.digest, content_type=reference.content_type)
-    missing = ValidationError(f"This project has no {reference.description}.", "not_found")
     if not held.exists():
-        raise missing
+        raise ValidationError(f"This project has no {reference.description}.", "not_found")
+    return fetch(project_id, reference)
+
+
+def held_by(project_id: int) -> set[Reference]:
+    return {Reference(*one) for one in MediaFile.objects.filter(project=project_id).values_list("content_type", "digest")}
+
+
+def fetch(project_id: int, reference: Reference) -> bytes:
+    """`read`, for a caller that knows that the project holds the file."""
     try:
         with default_storage.open(path_of(project_id, reference.digest)) as file:
             return bytes(file.read())
     except FileNotFoundError:
-        raise missing from None
+        raise ValidationError(f"The storage has lost {reference.description}. Upload it again.", "not_found") from None

@@ -24,7 +24,7 @@ def thumbnail_of(held: MediaFile) -> bytes | None:
     with suppress(FileNotFoundError), default_storage.open(path) as file:
         return bytes(file.read())
     with DECODING:
-        small = _shrink(store.read(held.project_id, held.reference))
+        small = _shrink(store.fetch(held.project_id, held.reference))
     with transaction.atomic():  # a file that is being erased must leave no thumbnail behind
         if small and MediaFile.objects.select_for_update(skip_locked=True).filter(pk=held.pk).exists():
             default_storage.save(path, ContentFile(small))

@@ -17,6 +17,7 @@ from datasets.models import Dataset
 from datasets.plan import Plan
 from history.audit import record
 from history.storable import storable
+from media.actions import keep
 
 Progress = Callable[[int, int], object]
 
@@ -53,6 +54,7 @@ def import_file(
                 counts = ", ".join(f"{count:,} {what}" for what, count in plan.counts.items() if count)
                 cut(dataset, actor, f"Imported {filename}"[:120], f"Rows: {counts}.")
                 summary = f"Imported {filename} as version {dataset.version}. Rows: {counts}."
+            keep(sheet.media, actor=actor)
             dataset.expected_name = plan.examples.expected or dataset.expected_name
             dataset.key_field = plan.keys.get(plan.examples.key, "")
     return Imported(dataset, plan.counts, sheet.notes, summary)

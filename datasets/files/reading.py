@@ -4,10 +4,13 @@ from pathlib import PurePath
 import chardet
 
 from datasets import limits
+from datasets.files.archive import Archive
+from datasets.files.attachments import Attachments
+from django.core.exceptions import ValidationError
 from datasets.files.delimited import read_delimited
 from datasets.files.json_rows import read_json
 from datasets.files.sheet import Layout, Sheet, unreadable
-from datasets.files.workbook import SIGNATURES, read_workbook
+from datasets.files.workbook import SIGNATURES, ZIP, read_workbook
 
 SAMPLE_LENGTH = 600
 IN_USE = chardet.EncodingEra.MODERN_WEB
@@ -22,6 +25,25 @@ def check_size(size: int) -> None:
 def read(content: bytes, filename: str, layout: Layout, sheet: Sheet) -> None:
     """Fill `sheet` from a file of any supported format."""
     check_size(len(content))
+    if content.startswith(ZIP) and not (archive := Archive(content)).is_workbook:
+        _read_archive(archive, layout, sheet)
+    else:
+        _read_table(content, filename, layout, sheet)
+
+
+def _read_archive(archive: Archive, layout: Layout, sheet: Sheet) -> None:
+    if archive.unpacked_size > limits.UNPACKED_BYTES:
+        raise unreadable(f"A zip may hold {limits.UNPACKED_BYTES >> 20} MB once unpacked. Split it, and append the parts.")
+    table = archive.table()
+    try:
+        content = archive.read(table, limits.FILE_BYTES)
+    except ValidationError as error:
+        raise unreadable(f"“{table}” cannot be read. {error.messages[0]}") from None
+    _read_table(content, table, layout, sheet)
+    Attachments(archive, table, sheet).attach()
+
+
+def _read_table(content: bytes, filename: str, layout: Layout, sheet: Sheet) -> None:
     if content.startswith(SIGNATURES):
         read_workbook(content, layout, sheet)
     elif content:
@@ -35,7 +57,7 @@ def _read_text(content: bytes, suffix: str, layout: Layout, sheet: Sheet) -> Non
         layout.encoding or chardet.detect(content, encoding_era=IN_USE, max_bytes=len(content))["encoding"] or ""
     )
     if not sheet.encoding:
-        raise unreadable("This is not a CSV, TSV, Excel, JSON or JSONL file. If it is, name its encoding.")
+        raise unreadable("This is not a CSV, TSV, Excel, JSON, JSONL or zip file. If it is, name its encoding.")
     try:
         text = content.decode(sheet.encoding).removeprefix("\ufeff")
     except LookupError:

@@ -1,13 +1,14 @@
 """What every reader takes and gives."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from datasets import limits
+from media.store import Written
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Sheet:
     columns: list[str] = field(default_factory=list)
     records: list[dict[str, Any]] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)  # where each record is in the file, as its owner would count
+    media: dict[Written, Callable[[], bytes]] = field(default_factory=dict)  # the files of a zip that cells name
 
     def add(self, number: int, record: dict[str, Any]) -> None:
         if len(self.records) == limits.ROWS:

@@ -4,10 +4,10 @@ import io
 import json
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 from datasets import limits
+from datasets.files.archive import Archive
 from datasets.files.grid import read_grid
 from datasets.files.sheet import Layout, Sheet, unreadable
 
@@ -22,7 +22,7 @@ TOO_LARGE = "This workbook is too large once unpacked. Delete stray cells far fr
 
 def read_workbook(content: bytes, layout: Layout, sheet: Sheet) -> None:
     sheet.format = "excel"
-    if content.startswith(ZIP) and _unpacked_size(content) > limits.UNPACKED_BYTES:
+    if content.startswith(ZIP) and Archive(content).unpacked_size > limits.UNPACKED_BYTES:
         raise unreadable(f"A workbook may hold {limits.UNPACKED_BYTES >> 20} MB once unpacked. Save it as CSV.")
     command = [sys.executable, "-P", "-Xutf8", str(READER), json.dumps(layout.sheet), str(limits.FILE_BYTES)]
     try:
@@ -36,10 +36,3 @@ def read_workbook(content: bytes, layout: Layout, sheet: Sheet) -> None:
     if sheet.sheets:
         sheet.choose(layout.sheet)
         read_grid(lines, layout, sheet)
-
-
-def _unpacked_size(content: bytes) -> int:
-    try:
-        return sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise unreadable(DAMAGED) from None

@@ -120,9 +120,10 @@ FORMATS = {
     "jsonl": Format("JSONL", "jsonl", "application/jsonl", write_jsonl),
     "chat": Format("Chat fine-tuning JSONL", "chat.jsonl", "application/jsonl", write_jsonl),  # see `write_chats`
 }
+DATASET_FORMATS = FORMATS | {"zip": Format("Zip, with audio and images", "zip", "application/zip", write_csv)}
 
 
-def format_named(name: str) -> Format:
-    if name not in FORMATS:
-        raise ValidationError({"format": f"Choose from {', '.join(FORMATS)}."})
-    return FORMATS[name]
+def format_named(name: str, formats: dict[str, Format] = FORMATS) -> Format:
+    if name not in formats:
+        raise ValidationError({"format": f"Choose from {', '.join(formats)}."})
+    return formats[name]

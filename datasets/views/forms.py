@@ -1,6 +1,7 @@
 """The forms for rows, which the portal and the admin share."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
@@ -10,6 +11,10 @@ from datasets.actions.rows import UNCHANGED, Change
 from datasets.files.sheet import names_in
 from datasets.models import Dataset, Row
 from datasets.selection import SHOWS, Selection
+from accounts.actor import Actor
+from media import references
+from media.actions import upload
+from media.content import FORMATS_TAKEN, MAX_BYTES
 
 
 class ValueField(forms.CharField):
@@ -38,6 +43,21 @@ class ValueField(forms.CharField):
             raise ValidationError(f"This is not valid JSON: {error}.") from None
 
 
+class MediaField(ValueField):
+    """Its value is a reference. datasets/media_field.html draws it as a player or a picture, with a file input."""
+
+    def __init__(self, label: str, value: Any, help_text: str, kind: references.Kind) -> None:
+        super().__init__(label, value, help_text)
+        self.kind, self.accept = kind, f"{kind}/*"
+        self.takes = f"{FORMATS_TAKEN[kind]}, up to {MAX_BYTES >> 20} MB."
+        self.refusal = ""
+
+    def clean(self, value: Any) -> Any:
+        if self.refusal:
+            raise ValidationError(self.refusal)
+        return super().clean(value)
+
+
 class RowForm(forms.Form):
     """A field for each of the dataset's columns, and for the label and tags. Only what was edited is written."""
 
@@ -47,8 +67,8 @@ class RowForm(forms.Form):
         usual = dataset.rows.values_list("values", flat=True).first() or {}
         for field in dataset.fields:
             key, hint = field["key"], "Metadata." * (field["role"] == "metadata")
-            self.fields[key] = ValueField(field["name"], row.values.get(key, ""), hint, usual.get(key))
-        self.fields["expected"] = ValueField("Expected", "" if row.expected is None else row.expected)
+            self.fields[key] = _field(field["name"], row.values.get(key, ""), hint, usual.get(key), field.get("media"))
+        self.fields["expected"] = _field("Expected", "" if row.expected is None else row.expected)
         weight = row.origin["weight"] if row.origin else 1
         self.fields["weight"] = forms.FloatField(
             initial=weight, required=False, min_value=0, max_value=1, help_text="How far the label is trusted, 0 to 1."
@@ -58,6 +78,20 @@ class RowForm(forms.Form):
         # A form that was refused as stale is drawn again with the row's latest revision, beside what it now says.
         self.is_stale = bool(data) and not self.is_new and data.get("revision") != str(row.pk)
         self.revision = 0 if self.is_stale else row.pk
+
+    def take_files(self, files: Mapping[str, Any], actor: Actor) -> None:
+        """Store the files that were sent, and put their references in the data. A form that is refused keeps them."""
+        data: Any = self.data
+        for key, field in self.fields.items():
+            if not isinstance(field, MediaField):
+                continue
+            if f"{key}_remove" in data:
+                data[key] = ""
+            if file := files.get(f"{key}_file"):
+                try:
+                    data[key] = str(upload(file, field.kind, actor=actor).reference)
+                except ValidationError as error:
+                    field.refusal = f"{file.name}: {error.messages[0]}"
 
     def change(self) -> Change:
         data = self.cleaned_data
@@ -104,6 +138,13 @@ class FilterForm(forms.Form):
 
 def revisions_in(ticks: list[str]) -> list[int]:
     return [forms.IntegerField(min_value=1, max_value=2**62).clean(tick) for tick in ticks]
+
+
+def _field(label: str, value: Any, hint: str = "", usual: Any = "", kind: references.Kind | None = None) -> ValueField:
+    kind = file.kind if (file := references.parse(value)) else kind
+    if kind and isinstance(value, str | None):
+        return MediaField(label, value or "", hint, kind)
+    return ValueField(label, value, hint, usual)
 
 
 def _plain_lines(text: str) -> str:

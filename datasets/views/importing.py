@@ -22,7 +22,9 @@ from datasets.files.delimited import SEPARATORS
 from datasets.files.reading import check_size, read
 from datasets.files.sheet import Sheet, names_in
 from datasets.models import Dataset, Upload
-from datasets.values import glimpse
+from datasets.values import cell_of
+from media import references
+from media.actions import keep
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
 
@@ -126,9 +128,12 @@ def _understood(
         columns = plan.examples.columns
         context["fields"] = [plan.dataset.field(column) for column in columns]
         context["lines"] = [
-            ([glimpse(row.values.get(column, "")) for column in columns], row.expected)
+            ([cell_of(row.values.get(column, "")) for column in columns], row.expected)
             for row in plan.examples.rows[:SHOWN_ROWS]
         ]
+        # So that the preview can play them. If the import never comes, they are swept like any unused upload.
+        shown = references.within(str(context["lines"]))
+        keep({file: read for file, read in sheet.media.items() if file.reference in shown}, actor=request.actor)
     return context
 
 

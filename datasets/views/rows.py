@@ -14,10 +14,10 @@ from accounts.roles import Role
 from datasets.actions import rows
 from datasets.actions.erasure import erase_row
 from datasets.exporting import export
-from datasets.files.writing import FORMATS, format_named
+from datasets.files.writing import DATASET_FORMATS, format_named
 from datasets.models import Dataset, Row, Table
 from datasets.selection import Selection, positions_of, sameness, tags_in
-from datasets.values import glimpse
+from datasets.values import cell_of
 from datasets.views.forms import BulkForm, FilterForm, RowForm, revisions_in
 from datasets.views.lookup import find_dataset, find_table, or_404
 from evalsite.pages.access import MemberRequest, member
@@ -46,11 +46,11 @@ def row_list(request: MemberRequest, pk: UUID) -> HttpResponse:
         "bulk": BulkForm(None, dataset),
         "tags": [] if request.htmx else tags_in(table),  # a search leaves the filters as they are
         "tagged": any(row.tags for row in shown),
-        "formats": FORMATS,
+        "formats": DATASET_FORMATS,
         "window": window,
         "fields": fields,
         "lines": [
-            (position + 1, row, [glimpse(row.values.get(field["key"], "")) for field in fields])
+            (position + 1, row, [cell_of(row.values.get(field["key"], "")) for field in fields])
             for position, row in zip(positions, shown, strict=False)
         ],
         "tab": "rows",
@@ -76,15 +76,15 @@ def row_detail(request: MemberRequest, pk: UUID, scenario: int) -> HttpResponse:
     table = find_table(dataset, request.GET.get("version"))
     if request.method == "POST" and not table.rows.filter(scenario=scenario).exists():
         request.actor.require(Role.EDITOR)
-        typed = RowForm(request.POST, dataset, Row(values={}))
+        typed = _row_form(request, dataset, Row(values={}))
         typed.add_error(None, "Someone deleted this row after you opened it. Saving adds what you typed as a new row.")
         return render(request, "datasets/row.html", {"dataset": dataset, "table": dataset, "form": typed})
     with or_404():
         row = table.row(scenario)
     context: dict[str, Any] = {"dataset": dataset, "table": table, "row": row}
     if request.method == "POST" or (table is dataset and request.actor.can["editor"] and not dataset.archived_at):
-        form = context["form"] = RowForm(request.POST or None, dataset, row)
         request.actor.require(Role.EDITOR)
+        form = context["form"] = _row_form(request, dataset, row)
         if form.is_valid():
             with refusals_on(form):
                 rows.edit_row(dataset, scenario, form.revision, form.change(), actor=request.actor)
@@ -95,7 +95,7 @@ def row_detail(request: MemberRequest, pk: UUID, scenario: int) -> HttpResponse:
 @member(Role.EDITOR)
 def new_row(request: MemberRequest, pk: UUID) -> HttpResponse:
     dataset = find_dataset(request, pk)
-    form = RowForm(request.POST or None, dataset, Row(values={}))
+    form = _row_form(request, dataset, Row(values={}))
     if form.is_valid():
         with refusals_on(form):
             rows.add_rows(dataset, [form.change()], actor=request.actor)
@@ -138,9 +138,15 @@ def export_rows(request: MemberRequest, pk: UUID) -> HttpResponseBase:
     dataset = find_dataset(request, pk)
     table = find_table(dataset, request.GET.get("version"))
     with refusals_as_messages(request):
-        form, selection = format_named(request.GET.get("format", "")), FilterForm(request.GET).selection()
+        form, selection = format_named(request.GET.get("format", ""), DATASET_FORMATS), FilterForm(request.GET).selection()
         return download(str(table), form, export(dataset, table, selection.of(table), form))
     return redirect(dataset)
+
+
+def _row_form(request: MemberRequest, dataset: Dataset, row: Row) -> RowForm:
+    form = RowForm(request.POST.copy() or None, dataset, row)
+    form.take_files(request.FILES, request.actor)
+    return form
 
 
 def _back(request: MemberRequest, dataset: Dataset, done: str = "") -> HttpResponse:

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from media import references
 from accounts.roles import Role
 from datasets.actions.versions import cut_version, describe_version, restore_version
 from datasets.differences import Differences, Edit
@@ -77,7 +78,7 @@ def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
         "columns": differences.columns(),
         "counts": Counter(change.kind for change in found),
         "changes": [
-            (change, [(edit.name, _pieces(edit, change.kind == "changed")) for edit in change.edits])
+            (change, [(edit.name, _pieces(edit, change.kind == "changed"), _has_media(edit)) for edit in change.edits])
             for change in found[window.slice]
         ],
         "window": window,
@@ -88,4 +89,10 @@ def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 def _pieces(edit: Edit, edited: bool) -> list[Piece]:
     before, after = ("" if value is None else as_text(value)[:COMPARED_CHARACTERS] for value in edit[1:])
+    if edited and _has_media(edit):
+        return [Piece("removed", before), Piece("added", after)]
     return word_diff(before, after) if edited else [Piece("same", before or after)]
+
+
+def _has_media(edit: Edit) -> bool:
+    return bool(references.parse(edit.before) or references.parse(edit.after))

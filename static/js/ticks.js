@@ -17,5 +17,5 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (!target.closest(".tick, a") && getSelection().isCollapsed) target.closest("tr")?.querySelector("a.opens")?.click();
+  if (!target.closest(".tick, a, audio") && getSelection().isCollapsed) target.closest("tr")?.querySelector("a.opens")?.click();
 });

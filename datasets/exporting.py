@@ -11,10 +11,10 @@ from django.db.models.expressions import RawSQL
 from datasets.examples import EXPORTED_LABEL, LAST_TURN
 from datasets.files.writing import ABSENT, DATASET_FORMATS, FORMATS, JSON_MARK, Format, Rows, write_chats
 from datasets.files.zipping import path_in_zip, write_zip
-from media import references, store
 from datasets.models import Dataset, Row, Table
 from datasets.values import ROW_PARAMS, is_chat, user_turn, with_texts
 from history.fields import json_text
+from media import references, store
 
 
 def export(dataset: Dataset, table: Table, rows: QuerySet[Row], form: Format) -> Iterator[bytes]:

@@ -13,6 +13,7 @@ from datasets.models import Dataset, Field, Origin, Row
 from datasets.ranks import after, fit
 from datasets.values import same, same_cells
 from history.fields import as_text
+from media import references
 
 
 class Plan:
@@ -73,11 +74,18 @@ class Plan:
         fields = {} if self.replace else dict(known)
         for name in columns:
             fields[name] = known.get(name) or self.dataset.new_field(name)
+            if self.replace and "media" in fields[name] and self._has_other_content(name, fields[name]["media"]):
+                del fields[name]["media"]
             if metadata is not None:
                 fields[name]["role"] = "metadata" if name in metadata else "input"
         if len(fields) > limits.COLUMNS:
             raise ValidationError({"file": f"A dataset may have {limits.COLUMNS} columns."})
         return list(fields.values())
+
+    def _has_other_content(self, name: str, kind: references.Kind) -> bool:
+        """Whether the file fills this column, and nowhere with that kind of media."""
+        cells = [cell for row in self.examples.rows if (cell := row.values.get(name))]
+        return bool(cells) and not any(file and file.kind == kind for file in map(references.parse, cells))
 
     def _identity(self) -> list[str]:
         """The keys of the columns in which a stored row and an example agree if they are the same scenario."""

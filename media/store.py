@@ -72,7 +72,9 @@ def read(project_id: int, reference: Reference) -> bytes:
 
 
 def held_by(project_id: int) -> set[Reference]:
-    return {Reference(*one) for one in MediaFile.objects.filter(project=project_id).values_list("content_type", "digest")}
+    return {
+        Reference(*one) for one in MediaFile.objects.filter(project=project_id).values_list("content_type", "digest")
+    }
 
 
 def fetch(project_id: int, reference: Reference) -> bytes:

@@ -13,6 +13,8 @@ push_dataset = _default.push_dataset
 get_rows = _default.get_rows
 get_frame = _default.get_frame
 save_dataset = _default.save_dataset
+upload_media = _default.upload_media
+get_media = _default.get_media
 get_prompt = _default.get_prompt
 push_prompt = _default.push_prompt
 evaluate = _default.evaluate
@@ -44,6 +46,7 @@ __all__ = [
     "get_cells",
     "get_experiment",
     "get_frame",
+    "get_media",
     "get_prompt",
     "get_rows",
     "ingest_experiment",
@@ -53,4 +56,5 @@ __all__ = [
     "request",
     "run_experiment",
     "save_dataset",
+    "upload_media",
 ]

@@ -3,17 +3,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from evalsite_client.connection import Connection, given, segment
+from evalsite_client.connection import given, segment
 from evalsite_client.encoding import to_json
 from evalsite_client.errors import EvalsiteError
+from evalsite_client.media import Media, zipped
 from evalsite_client.shapes import Row
 
 EXPECTED = "expected"
 
 
-class Datasets:
-    connection: Connection
-
+class Datasets(Media):
     def push_dataset(
         self,
         name: str,
@@ -27,15 +26,18 @@ class Datasets:
     ) -> dict[str, Any]:
         """Import dicts, a pandas DataFrame or a file. Rows that the dataset has already keep their ids.
 
+        Audio and images go as `Path` values in the rows, or in a zip or a folder, beside a table that names them.
         `reading` says how to read a file: `encoding`, `separator`, `sheet`, `header_row`, `columns`.
         """
         if isinstance(rows, str | os.PathLike):
-            file = Path(rows).name, Path(rows).read_bytes()
+            file = (
+                (f"{path.name}.zip", zipped(path)) if (path := Path(rows)).is_dir() else (path.name, path.read_bytes())
+            )
         else:
             records = list(_frame_records(rows) if hasattr(rows, "itertuples") else rows)
             if expected is None and any(EXPECTED in record for record in records):
                 expected = EXPECTED
-            file, reading = ("rows.json", to_json(records).encode()), {"encoding": "utf-8"}
+            file, reading = ("rows.json", to_json(self._with_references(records)).encode()), {"encoding": "utf-8"}
         form = given(
             name=name, expected=expected, key=key, mode=mode, metadata=metadata and ",".join(metadata), **reading
         )
@@ -56,7 +58,7 @@ class Datasets:
         return pandas.DataFrame([_flat(row, expected) for row in rows], index=index, dtype=object)
 
     def save_dataset(self, dataset: str, path: str | os.PathLike[str], *, version: int | None = None) -> None:
-        """Write a .csv, .jsonl or .xlsx file, which imports as the same rows."""
+        """Write a .csv, .jsonl, .xlsx or .zip file, which imports as the same rows. Only a zip holds their media."""
         file = Path(path)
         query = given(format=file.suffix.lower().removeprefix("."), version=version)
         content = self.connection.call("GET", f"/datasets/{segment(dataset)}/export", params=query, raw=True)

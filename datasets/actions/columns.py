@@ -9,11 +9,16 @@ from datasets.models import Dataset, Field
 from datasets.models.dataset import ColumnRole
 from history.audit import record
 from history.storable import storable
+from media.references import Kind
 
 
-def add_column(dataset: Dataset, name: str, role: ColumnRole = "input", *, actor: Actor) -> None:
+def add_column(
+    dataset: Dataset, name: str, role: ColumnRole = "input", media: Kind | None = None, *, actor: Actor
+) -> None:
     with editing(dataset, actor):
         field = append_column(dataset, name, role)
+        if media:
+            field["media"] = media
         record(actor, "dataset.column_added", dataset, column=field["name"], role=role)
 
 
@@ -33,6 +38,18 @@ def change_column(dataset: Dataset, column: str, name: str, role: ColumnRole, *,
                 before=before,
                 after={"name": field["name"], "role": role},
             )
+
+
+def set_media(dataset: Dataset, column: str, media: Kind | None, *, actor: Actor) -> None:
+    """Say that a column is for audio, for images or for neither, which decides what forms offer for it."""
+    with editing(dataset, actor):
+        field = dataset.field(column)
+        if (before := field.pop("media", None)) != media:
+            dataset.changed = True
+            sides = {"before": {"media": before}, "after": {"media": media}}
+            record(actor, "dataset.column_changed", dataset, column=column, **sides)
+        if media:
+            field["media"] = media
 
 
 def remove_column(dataset: Dataset, column: str, *, actor: Actor) -> None:

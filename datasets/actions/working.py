@@ -14,6 +14,7 @@ from datasets import limits
 from datasets.models import Dataset, Origin, Row
 from history.fields import json_text
 from history.storable import storable
+from media import references
 
 BATCH = 2000
 ANALYZE_FROM = 5000
@@ -58,12 +59,20 @@ def write(dataset: Dataset, rows: Iterable[Row], progress: Callable[[int], objec
                 for row in batch:
                     content = row.values, row.expected, row.origin, row.proposal, row.proposal_origin
                     texts = [None if part is None else json_text(part) for part in content]
+                    if references.PREFIX in (texts[0] or ""):
+                        _mark_media(dataset, row)
                     copy.write_row([*owner, row.scenario, row.rank, row.repaired, row.tags, *texts])
             written += len(batch)
             progress(written)
         if written >= ANALYZE_FROM:  # until autovacuum comes by, the planner would take the dataset for a tiny one
             cursor.execute("ANALYZE (SKIP_LOCKED) datasets_row (dataset_id, valid_from, valid_to, rank, scenario)")
     return written
+
+
+def _mark_media(dataset: Dataset, row: Row) -> None:
+    for field in dataset.fields:
+        if "media" not in field and (reference := references.parse(row.values.get(field["key"]))):
+            field["media"] = reference.kind
 
 
 def end(dataset: Dataset, ids: list[int]) -> None:

@@ -47,7 +47,9 @@ class Archive:
         """The path of the one table that is nearest the top."""
         tables = [path for path in self.entries if path.lower().endswith(TABLE_SUFFIXES)]
         if not tables:
-            raise unreadable("The zip has no table. Add a CSV, TSV, Excel, JSON or JSONL file whose cells name the files.")
+            raise unreadable(
+                "The zip has no table. Add a CSV, TSV, Excel, JSON or JSONL file whose cells name the files."
+            )
         top = min(path.count("/") for path in tables)
         if len(tables := [path for path in tables if path.count("/") == top]) > 1:
             raise unreadable(f"A zip takes one table, and this one has {len(tables):,}: {quoted(tables)}.")

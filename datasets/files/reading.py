@@ -2,11 +2,11 @@ import re
 from pathlib import PurePath
 
 import chardet
+from django.core.exceptions import ValidationError
 
 from datasets import limits
 from datasets.files.archive import Archive
 from datasets.files.attachments import Attachments
-from django.core.exceptions import ValidationError
 from datasets.files.delimited import read_delimited
 from datasets.files.json_rows import read_json
 from datasets.files.sheet import Layout, Sheet, unreadable
@@ -33,7 +33,9 @@ def read(content: bytes, filename: str, layout: Layout, sheet: Sheet) -> None:
 
 def _read_archive(archive: Archive, layout: Layout, sheet: Sheet) -> None:
     if archive.unpacked_size > limits.UNPACKED_BYTES:
-        raise unreadable(f"A zip may hold {limits.UNPACKED_BYTES >> 20} MB once unpacked. Split it, and append the parts.")
+        raise unreadable(
+            f"A zip may hold {limits.UNPACKED_BYTES >> 20} MB once unpacked. Split it, and append the parts."
+        )
     table = archive.table()
     try:
         content = archive.read(table, limits.FILE_BYTES)

@@ -1,4 +1,4 @@
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -8,6 +8,7 @@ from accounts.models import Named, not_found
 from datasets.models.row import Row
 from history.fields import OrderedJSONField
 from history.models import Authored, RangedQuerySet
+from media.references import Kind
 
 ColumnRole = Literal["input", "metadata"]
 
@@ -18,6 +19,7 @@ class Field(TypedDict):
     key: str
     name: str
     role: ColumnRole
+    media: NotRequired[Kind]  # what it is for: chosen, or else taken from the first file that it was given
 
 
 class Table(models.Model):

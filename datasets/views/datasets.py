@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -16,6 +17,7 @@ from datasets.views.lookup import find_dataset
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_as_messages, refusals_on
 from evalsite.pages.paging import Window
+from media.references import AUDIO, IMAGE
 
 
 class NewDatasetForm(forms.Form):
@@ -49,15 +51,17 @@ def settings(request: MemberRequest, pk: UUID) -> HttpResponse:
     if request.method == "POST":
         name, column = posted.get("name", ""), posted.get("column", "")
         role: ColumnRole = "metadata" if posted.get("role") == "metadata" else "input"
-        with refusals_as_messages(request):
+        media = {"audio": AUDIO, "image": IMAGE}.get(posted.get("media", ""))
+        with refusals_as_messages(request), transaction.atomic():
             match posted.get("do"):
                 case "rename":
                     rename_dataset(dataset, name, actor=actor)
                 case "archive" | "unarchive" as wish:
                     archive_dataset(dataset, wish == "archive", actor=actor)
                 case "add":
-                    columns.add_column(dataset, name, role, actor=actor)
+                    columns.add_column(dataset, name, role, media, actor=actor)
                 case "change":
+                    columns.set_media(dataset, column, media, actor=actor)
                     columns.change_column(dataset, column, name, role, actor=actor)
                 case "remove":
                     columns.remove_column(dataset, column, actor=actor)

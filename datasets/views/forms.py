@@ -7,11 +7,11 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from accounts.actor import Actor
 from datasets.actions.rows import UNCHANGED, Change
 from datasets.files.sheet import names_in
 from datasets.models import Dataset, Row
 from datasets.selection import SHOWS, Selection
-from accounts.actor import Actor
 from media import references
 from media.actions import upload
 from media.content import FORMATS_TAKEN, MAX_BYTES

@@ -23,10 +23,10 @@ from datasets.files.reading import check_size, read
 from datasets.files.sheet import Sheet, names_in
 from datasets.models import Dataset, Upload
 from datasets.values import cell_of
-from media import references
-from media.actions import keep
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
+from media import references
+from media.actions import keep
 
 SHOWN_ROWS = 8
 LIKELY_LABELS = ("expected", "expected_output", "ground_truth", "answer", "best_answer", "label", "target", "ideal")

@@ -138,7 +138,10 @@ def export_rows(request: MemberRequest, pk: UUID) -> HttpResponseBase:
     dataset = find_dataset(request, pk)
     table = find_table(dataset, request.GET.get("version"))
     with refusals_as_messages(request):
-        form, selection = format_named(request.GET.get("format", ""), DATASET_FORMATS), FilterForm(request.GET).selection()
+        form, selection = (
+            format_named(request.GET.get("format", ""), DATASET_FORMATS),
+            FilterForm(request.GET).selection(),
+        )
         return download(str(table), form, export(dataset, table, selection.of(table), form))
     return redirect(dataset)
 

@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from media import references
 from accounts.roles import Role
 from datasets.actions.versions import cut_version, describe_version, restore_version
 from datasets.differences import Differences, Edit
@@ -17,6 +16,7 @@ from evalsite.pages.forms import refusals_as_messages, refusals_on
 from evalsite.pages.paging import Window
 from history.diff import Piece, word_diff
 from history.fields import as_text
+from media import references
 
 COMPARED_CHARACTERS = 5000
 

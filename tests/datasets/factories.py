@@ -1,4 +1,6 @@
+import io
 import json
+import zipfile
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -25,3 +27,10 @@ def rows_of(member, name="qa", **query):
         page = member.api.get(page["next"]).json()
         rows += page["results"]
     return rows
+
+
+def zip_of(files, compression=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", compression) as archive:
+        for name, file in files.items():
+            archive.writestr(zipfile.ZipInfo(name), file, compression)
+    return content.getvalue()

@@ -53,7 +53,12 @@ def _parser() -> ArgumentParser:
     push = top.add_parser("push", help="Send a dataset or a prompt.").add_subparsers(required=True)
     pull = top.add_parser("pull", help="Write a dataset or a prompt to a file.").add_subparsers(required=True)
 
-    add = _command(push, "dataset", commands.push_dataset, "Import a CSV, Excel, JSON or JSONL file.")
+    add = _command(
+        push,
+        "dataset",
+        commands.push_dataset,
+        "Import a CSV, Excel, JSON or JSONL file, or a zip or folder with media.",
+    )
     add("file", type=Path)
     add("--name", help="by default, the file's")
     add("--expected", metavar="COLUMN", help="the column that holds the right answers")

@@ -14,7 +14,10 @@ def from_cells(project: Project, ids: list[int]) -> list[Candidate]:
         experiment = experiments[cell.column.experiment_id]
         values = experiment.snapshot.by_name(cell.row.values)
         inputs = [field["name"] for field in experiment.snapshot.fields if field["role"] == "input"]
-        calls = cell.tool_calls and {"content": cell.output or None, "tool_calls": cell.tool_calls}
+        calls = cell.column.final_calls(cell.tool_calls) and {
+            "content": cell.output or None,
+            "tool_calls": cell.tool_calls,
+        }
         candidates.append(
             Candidate(
                 label=f"Row {cell.position + 1} of the experiment “{experiment.name}”",

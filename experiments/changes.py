@@ -8,11 +8,12 @@ from django.core.exceptions import ValidationError
 
 from evals.scoring import spec_of
 from experiments.columns import answerer_of
+from experiments.fitting import require_values
 from experiments.forecast import Forecast
 from experiments.models import Column, Experiment, Revision, Scorer
 from experiments.preview import SAMPLE_ROWS, forecast_run, request_tokens
 from experiments.resolving import base_key, require_tools, resolve_columns, resolve_scorers
-from experiments.scope import metadata_names, require_values
+from experiments.scope import metadata_names
 from experiments.spec import Edit
 
 
@@ -61,8 +62,11 @@ def change_to(experiment: Experiment, data: Any) -> Change:
             {"columns": "An ingested run has none to edit." if spec.columns else "Keep at least one."}
         )
     base = base_key(spec, snapshot)
-    wanted = resolve_columns(experiment.project, spec.columns, snapshot, base)
+    wanted = resolve_columns(experiment.project, experiment.type, spec.columns, snapshot, base)
     kept, added, removed = (revision.columns, [], []) if experiment.external else _match(revision.columns, wanted)
+    first = min([*kept, *added], key=lambda column: column.place)
+    if experiment.agreement.get("match") == "judge" and not (experiment.agreement["provider"] or first.provider):
+        raise ValidationError({"columns": "The first column's model judges agreement, so it must have one."})
     require_values(added, snapshot, experiment.row_count)
 
     scorers = resolve_scorers(experiment.project, spec, snapshot, base, metadata_names(revision))

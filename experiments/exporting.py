@@ -27,7 +27,7 @@ def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[
             (_conversation(column, snapshot, row.values), answer)
             for _, row, column, cell in found
             if cell and cell.status in ("passed", "unscored") and not row.erased_at
-            if (answer := label_of(cell.output, cell.tool_calls)) is not None
+            if (answer := label_of(cell.output, column.final_calls(cell.tool_calls))) is not None
         )
     own = ["row", "position", "expected", "column", "repetition", *CELL_FIELDS]
     own += [f"{scorer.name}: {name}" for scorer in revision.scorers for name in RESULT_FIELDS]

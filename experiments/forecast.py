@@ -17,6 +17,8 @@ from providers.prices import estimate
 CHARACTERS_PER_TOKEN = 4
 ANSWER_TOKENS = 200  # assumed, unless a column's own limit is lower
 JUDGE_PROMPT_TOKENS, JUDGE_ANSWER_TOKENS = 250, 80
+CLIP_SECONDS = 30  # assumed of a row's audio
+IMAGE_TOKENS = 1000  # assumed of an image, seen or drawn
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Forecast:
 
     def require_prices(self) -> None:
         if self.unpriced:
-            message = f"A cap needs prices, and {', '.join(self.unpriced)} has none. An admin can enter one."
+            message = f"A cap needs prices, and {', '.join(self.unpriced)} has none. An admin can enter a model's."
             raise ValidationError({"spending_cap": message})
 
     def price(self, provider: Provider, model: str, count: int, input_tokens: float, output_tokens: int) -> None:

@@ -7,7 +7,7 @@ from django.http import Http404
 
 from accounts.models import Project
 from experiments.columns import answerer_of
-from experiments.columns.base import Call
+from experiments.columns.base import Sent
 from experiments.models import Cell, Column, Experiment, Revision
 from prompts.models import PromptVersion
 from providers.chat import Chat
@@ -45,9 +45,9 @@ def columns_covering(version: PromptVersion) -> QuerySet[Column]:
     return columns.prefetch_related("experiment__scorers")
 
 
-def request_behind(cell: Cell, revision: Revision) -> Chat | Call | None:
+def request_behind(cell: Cell, revision: Revision) -> Chat | Sent | None:
     """It is not stored, but made again from what the run pinned. That of an ingested answer is not known."""
     if cell.column.kind == Column.Kind.EXTERNAL:
         return None
-    request: Chat | Call = answerer_of(cell.column, revision.experiment.snapshot).request(cell.row.values)
+    request: Chat | Sent = answerer_of(cell.column, revision.experiment.snapshot).request(cell.row.values)
     return request

@@ -10,7 +10,7 @@ from history.fields import as_text
 
 
 def experiment_name(series: str, columns: Sequence[Column], moment: datetime) -> str:
-    prompts = dict.fromkeys(str(column.prompt_version) for column in columns if column.prompt_version)
+    prompts = dict.fromkeys(column.subject for column in columns if column.subject)
     subjects = list(prompts or dict.fromkeys(column.model.rpartition("/")[2] or column.label for column in columns))
     under_test = " vs ".join(subjects) if len(subjects) <= 2 else f"{subjects[0]} and {len(subjects) - 1} more"
     parts = [_slug(series)[:60], _slug(under_test)[:100], f"{moment.astimezone(UTC):%Y-%m-%dT%H-%M-%SZ}"]
@@ -19,7 +19,11 @@ def experiment_name(series: str, columns: Sequence[Column], moment: datetime) ->
 
 def column_labels(columns: Sequence[Column]) -> list[str]:
     """Each column's model and prompt, and whatever else tells it from the others."""
-    labels = [" · ".join(filter(None, [column.model, str(column.prompt_version or "")])) for column in columns]
+    wordings = list(dict.fromkeys((column.instructions, column.source) for column in columns))
+    labels = []
+    for column in columns:
+        inline = f"prompt {wordings.index((column.instructions, column.source)) + 1}" if wordings[1:] else ""
+        labels.append(" · ".join(filter(None, [column.model, column.subject or inline])))
     traits = [
         {"provider": str(column.provider), "inputs": ", ".join(column.inputs)} | column.params for column in columns
     ]

@@ -10,7 +10,8 @@ from django.utils import timezone
 from accounts.models import Project
 from datasets.models import Dataset, Row, Table
 from experiments.columns import answerer_of
-from experiments.columns.base import Call
+from experiments.columns.base import Sent
+from experiments.fitting import require_fit
 from experiments.forecast import Forecast, mean_tokens
 from experiments.models import Column, Scorer
 from experiments.naming import experiment_name
@@ -33,7 +34,7 @@ class Preview:
     rows: int
     columns: list[Column]
     scorers: list[Scorer]
-    requests: list[Chat | Call]  # each column's, for the first row
+    requests: list[Chat | Sent]  # each column's, for the first row
     forecast: Forecast
 
 
@@ -42,15 +43,12 @@ def preview(project: Project, data: Any) -> Preview:
     spec = Spec.parse(data)
     dataset = Dataset.find(project, spec.dataset, "dataset")
     base = base_key(spec, dataset)
-    columns = resolve_columns(project, spec.columns, dataset, base)
+    columns = resolve_columns(project, spec.type, spec.columns, dataset, base)
     scorers = resolve_scorers(project, spec, dataset, base)
     require_tools(columns, scorers, dataset)
     rows = rows_to_run(dataset, spec.limit)
     sample = list(dataset.rows[: min(rows, SAMPLE_ROWS)])
-    for column in columns:
-        for position, row in enumerate(sample):
-            if missing := [key for key in column.asks if key not in row.values]:
-                raise lacks_value(column, dataset, missing[0], position)
+    require_fit(columns, dataset, [(at, row.values) for at, row in enumerate(sample) if not row.erased_at])
     forecast = forecast_run(columns, scorers, dataset, sample, rows * spec.repetitions)
     forecast.add_agreement(resolve_agreement(project, spec), columns, rows)
     if spec.spending_cap:
@@ -79,9 +77,3 @@ def rows_to_run(table: Table, limit: int | None) -> int:
     if not table.row_count:
         raise ValidationError({"dataset": "The dataset has no rows."})
     return min(table.row_count, limit or table.row_count)
-
-
-def lacks_value(column: Column, table: Table, key: str, position: int) -> ValidationError:
-    name = next(field["name"] for field in table.fields if field["key"] == key)
-    blamed = f"columns[{column.place}].{'prompt' if column.prompt_version else 'inputs'}"
-    return ValidationError({blamed: f"Row {position + 1} of the dataset has no value for {name}."})

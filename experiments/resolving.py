@@ -12,8 +12,8 @@ from evals.graph import fingerprint_of, nodes_of
 from evals.mapping import FIELD
 from evals.options import within
 from experiments.columns import ANSWERERS, answerer_of
-from experiments.columns.fields import keys_of
-from experiments.models import Column, Scorer
+from experiments.columns.fields import keys_of, listed
+from experiments.models import Column, Experiment, Scorer
 from experiments.naming import column_labels
 from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
@@ -25,11 +25,11 @@ def base_key(grading: Grading, table: Table) -> str:
     return keys_of([grading.base_column], table, "base_column")[0] if grading.base_column else ""
 
 
-def resolve_columns(project: Project, specs: Sequence[ColumnSpec], table: Table, base: str) -> list[Column]:
+def resolve_columns(project: Project, type_: str, specs: Sequence[ColumnSpec], table: Table, base: str) -> list[Column]:
     columns = []
     for place, spec in enumerate(specs):
         with within(f"columns[{place}]"):
-            columns.append(_column(project, spec, table, base))
+            columns.append(_column(project, type_, spec, table, base))
     for place, (column, label) in enumerate(zip(columns, column_labels(columns), strict=True)):
         column.place, column.label = place, label
     return columns
@@ -69,8 +69,12 @@ def resolve_scorers(
 def resolve_agreement(project: Project, spec: Spec) -> dict[str, Any]:
     if (rule := spec.agreement) is None:
         return {}
+    if spec.type in (Column.Kind.TTS, Column.Kind.IMAGE):
+        raise ValidationError({"agreement": "Only answers in text can agree."})
     if len(spec.columns) < 2:
         raise ValidationError({"agreement": "It takes at least two columns to agree."})
+    if rule.match == "judge" and not rule.provider and not (spec.type == "llm" and spec.columns[0].provider):
+        raise ValidationError({"agreement.provider": "Name a judge, as the first column is not a chat model."})
     if rule.provider and not rule.model:
         raise ValidationError({"agreement.model": "Name the judge's model."})
     provider = rule.provider and str(Provider.find(project, rule.provider, "agreement.provider").pk)
@@ -86,8 +90,16 @@ def require_tools(columns: Sequence[Column], scorers: Sequence[Scorer], table: T
                 raise ValidationError({f"scorers[{scorer.place}]": problem})
 
 
-def _column(project: Project, spec: ColumnSpec, table: Table, base: str) -> Column:
-    column = ANSWERERS[Column.Kind.LLM].resolve(project, spec, table, base)
+def _column(project: Project, type_: str, spec: ColumnSpec, table: Table, base: str) -> Column:
+    kind = type_
+    if type_ == Experiment.Type.LLM and (spec.agent or spec.service):
+        kind = Column.Kind.AGENT if spec.agent else Column.Kind.SERVICE
+    answerer = ANSWERERS[kind]
+    for name, value in spec:
+        if value and name not in answerer.takes:
+            raise ValidationError({name: f"{answerer.noun} has no “{name}”. It takes {listed(answerer.takes)}."})
+    column = answerer.resolve(project, spec, table, base)
+    column.kind = kind
     if base in column.reads:
         raise ValidationError("This would send the base column, which holds the answers, to the model.")
     return column

@@ -11,9 +11,11 @@ MAX_COLUMNS = 16
 MAX_SCORERS = 32
 MAX_REPETITIONS = 50
 MAX_CONCURRENCY = 1024
+MAX_INSTRUCTIONS = 100_000
 MAX_CELLS = 5_000_000
 DEFAULT_CONCURRENCY = 16
 DEFAULT_BASELINE = "default"
+ERROR_RATES: list[dict[str, Any]] = [{"check": "word_error_rate"}]
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
@@ -41,9 +43,14 @@ class ColumnSpec(Shape):
     provider: Label = ""
     model: Label = ""  # by default, the one that the prompt version is meant for
     prompt: Label = ""
-    version: Number | None = None
+    agent: Label = ""
+    service: Label = ""
+    version: Number | None = None  # of the prompt or the agent; by default, the latest
     params: dict[str, Any] = {}
     inputs: list[str] = []
+    instructions: str = Field(default="", max_length=MAX_INSTRUCTIONS)  # of a TTS, STT or Image column
+    audio: str = ""  # the dataset's column that an STT column transcribes
+    image: str = ""  # the one that an Image column starts from
 
 
 class JudgeSpec(Shape):
@@ -96,8 +103,16 @@ class Edit(Grading):
 
 
 class Spec(Series, Edit):
+    type: Literal["llm", "tts", "stt", "image"] = "llm"
     columns: list[ColumnSpec] = Field(min_length=1, max_length=MAX_COLUMNS)
     repetitions: int = Field(default=1, ge=1, le=MAX_REPETITIONS)
     limit: Number | None = None
     early_stopping: bool = False
     agreement: AgreementSpec | None = None
+
+    @pydantic.model_validator(mode="after")
+    def _with_usual_scorers(self) -> Self:
+        """Only a transcript has scorers that need no choice of a model."""
+        if self.type == "stt" and not self.model_fields_set & {"scorers", "evaluator_ids", "judge"}:
+            self.scorers = ERROR_RATES
+        return self

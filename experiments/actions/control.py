@@ -2,17 +2,19 @@
 
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, Q
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.models import Dataset
 from experiments.actions.revising import lock_idle
-from experiments.models import Comment, Experiment
+from experiments.models import Cell, Column, Comment, Experiment
 from history.audit import record
 from jobs import actions as jobs
 from jobs.models import Job, Status
+from traces.actions.upkeep import delete_trials
 
 
 def stop(experiment: Experiment, *, actor: Actor) -> None:
@@ -60,6 +62,7 @@ def delete(experiment: Experiment, *, actor: Actor) -> None:
     record(actor, "experiment.deleted", experiment, dataset=str(experiment.dataset))
     job_ids = list(experiment.revisions.values_list("job", flat=True))
     Comment.objects.filter(cell__column__experiment=experiment).delete()
+    delete_trials(experiment.project_id, _own_traces(experiment))
     with connection.cursor() as cursor:  # Django would first read every cell
         columns = [column.pk for column in experiment.columns.all()]
         cursor.execute("DELETE FROM experiments_cell WHERE column_id = ANY(%s)", [columns])
@@ -68,3 +71,18 @@ def delete(experiment: Experiment, *, actor: Actor) -> None:
     except ProtectedError:
         raise ValidationError("This run is evidence for a decision. Archive it instead.") from None
     Job.objects.filter(pk__in=job_ids).delete()
+
+
+def _own_traces(experiment: Experiment) -> set[str]:
+    """A rescored copy shares the traces of its source, and they stay for as long as either does."""
+    traced = Column.objects.filter(kind__in=[Column.Kind.AGENT, Column.Kind.SERVICE])
+
+    def traces_of(columns: Q) -> set[str]:
+        cells = Cell.objects.filter(column__in=list(traced.filter(columns)))
+        return set(cells.values_list(KT("extras__agent_run_id"), flat=True))
+
+    if not (own := traces_of(Q(experiment=experiment))):
+        return own
+    others = experiment.dataset.experiments.exclude(pk=experiment.pk)
+    sharing = others if experiment.external else others.filter(type=Experiment.Type.EXTERNAL)
+    return own - traces_of(Q(experiment__in=sharing))

@@ -6,6 +6,7 @@ from datasets.actions.erasure import ERASERS
 from datasets.models import Dataset
 from experiments.models import Cell, Comment, Judging, Revision
 from jobs.models import ACTIVE, Job
+from traces.actions.upkeep import delete_trials
 
 ERASED = "Erased."
 
@@ -19,6 +20,7 @@ def _erase_results(dataset: Dataset, scenario: int) -> None:
         raise ValidationError("A run on this dataset could still write the row's answers. Stop it, or wait for it.")
 
     cells = list(Cell.objects.filter(column__experiment__dataset=dataset, scenario=scenario))
+    delete_trials(dataset.project_id, [trace for cell in cells if (trace := cell.extras.get("agent_run_id"))])
     Comment.objects.filter(cell__in=cells).update(text=ERASED)
     for judging in judgings:
         lines = (judging.comparison.lines["scenario"] == scenario).nonzero()[0].tolist()

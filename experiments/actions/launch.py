@@ -6,11 +6,11 @@ from django.db import transaction
 from accounts.actor import Actor
 from accounts.roles import Role
 from experiments.actions.series import add_experiment, pin_snapshot
+from experiments.fitting import require_values
 from experiments.models import Experiment
 from experiments.preview import forecast_run, rows_to_run
 from experiments.resolving import base_key, require_tools, resolve_agreement, resolve_columns, resolve_scorers
 from experiments.running.planning import plan
-from experiments.scope import require_values
 from experiments.spec import MAX_CELLS, Spec
 from history.audit import record
 
@@ -22,7 +22,7 @@ def launch(data: Any, *, actor: Actor) -> Experiment:
     spec = Spec.parse(data)
     snapshot = pin_snapshot(spec, actor=actor)
     base = base_key(spec, snapshot)
-    columns = resolve_columns(actor.project, spec.columns, snapshot, base)
+    columns = resolve_columns(actor.project, spec.type, spec.columns, snapshot, base)
     scorers = resolve_scorers(actor.project, spec, snapshot, base)
     require_tools(columns, scorers, snapshot)
     rows = rows_to_run(snapshot, spec.limit)
@@ -43,6 +43,7 @@ def launch(data: Any, *, actor: Actor) -> Experiment:
         scorers,
         base=base,
         actor=actor,
+        type=spec.type,
         row_count=rows,
         repetitions=spec.repetitions,
         early_stopping=spec.early_stopping,

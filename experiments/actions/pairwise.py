@@ -87,6 +87,8 @@ def stop_judging(judging: Judging, *, actor: Actor) -> None:
 
 
 def _sample(comparison: Comparison, limit: int) -> Array:
+    if any(column and column.makes_media for column in (comparison.baseline_column, comparison.column)):
+        raise ValidationError("A pairwise judge reads text, and these answers are audio or images.")
     order = sampling_order(comparison.lines)
     lines: Array = order[comparison.lines["answered"][order]][:limit]
     if not len(lines):

@@ -70,7 +70,7 @@ def _labels(revision: Revision, column: Column, rows: str) -> dict[int, Label]:
         "position", "scenario", "status", "output", "tool_calls"
     )
     for position, scenario, status, output, calls in found.iterator():
-        value = label_of(output, calls)
+        value = label_of(output, column.final_calls(calls))
         label = Label(value, status == CellStatus.PASSED)
         wanted = value is not None and (moved is None or position in moved)
         if wanted and (scenario not in labels or label.confirmed > labels[scenario].confirmed):

@@ -14,6 +14,7 @@ from accounts.models import name_or_id, not_found
 from datasets.actions.versions import latest_snapshot
 from datasets.models import Dataset, Snapshot
 from experiments.models import Column, Experiment, Revision, Scorer
+from experiments.models.experiment import comparable_types
 from experiments.naming import experiment_name
 from experiments.spec import DEFAULT_BASELINE, Grading, Series
 from history.audit import authorship
@@ -30,8 +31,8 @@ def pin_snapshot(series: Series, *, actor: Actor) -> Snapshot:
 
 
 def check_place(series: Series, dataset: Dataset) -> None:
-    """Refuse now the name or the baseline that `add_experiment` would."""
-    _baseline(dataset, series.baseline)
+    """Of an ingest, refuse now the name or the baseline that `add_experiment` would."""
+    _baseline(dataset, series.baseline, Experiment.Type.EXTERNAL)
     if series.name:
         _name(dataset, series.name, [])
 
@@ -49,7 +50,7 @@ def add_experiment(
 ) -> Experiment:
     """Save an experiment with its first revision, whose job has no units yet."""
     dataset = Dataset.objects.select_for_update(no_key=True).get(pk=snapshot.dataset_id)  # for the number and name
-    baseline, follows_latest = _baseline(dataset, series.baseline)
+    baseline, follows_latest = _baseline(dataset, series.baseline, fields["type"])
     experiment = Experiment.objects.create(
         project=actor.project,
         dataset=dataset,
@@ -92,16 +93,18 @@ def _name(dataset: Dataset, typed: str, columns: Sequence[Column]) -> str:
     return next(free for number in count(1) if (free := f"{name}-{number}" if number > 1 else name) not in taken)
 
 
-def _baseline(dataset: Dataset, reference: str | None) -> tuple[Experiment | None, bool]:
+def _baseline(dataset: Dataset, reference: str | None, type_: str) -> tuple[Experiment | None, bool]:
     """The baseline, and whether it is instead to be the latest run at completion."""
     if reference in (None, "none"):
         return None, False
     if reference == DEFAULT_BASELINE:
-        pinned = dataset.experiments.filter(pinned=True).first()
+        pinned = dataset.experiments.filter(pinned=True, type__in=comparable_types(type_)).first()
         return pinned, pinned is None
     chosen = dataset.experiments.filter(name_or_id(reference)).select_related("latest__job").first()
     if chosen is None:
         raise ValidationError({"baseline": not_found(f"{dataset} has no experiment “{reference}”.")})
+    if chosen.type not in comparable_types(type_):
+        raise ValidationError({"baseline": f"{chosen} is of another type, {chosen.get_type_display()}."})
     if chosen.latest.job.active:
         raise ValidationError({"baseline": f"{chosen} is still running."})
     return chosen, False

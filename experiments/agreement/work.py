@@ -55,9 +55,11 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         self.revision = Revision.objects.select_related("job", "experiment__snapshot").get(job=job)
         self.experiment = self.revision.experiment
         self.rule = self.experiment.agreement
-        self.places = {column.pk: column.place for column in self.revision.columns}
+        self.columns = {column.pk: column for column in self.revision.columns}
         self.judge = agreement_judge(self.rule, self.revision.columns[0])
-        self.caller = Caller(context, Provider.objects.filter(pk=self.judge[0]))
+        self.caller = Caller(
+            context, Provider.objects.filter(pk=self.judge[0]) if self.rule["match"] == "judge" else []
+        )
         self.budget = budget = Budget(self.revision)
         if self.rule["match"] == "judge" and budget.cap is not None and budget.spent >= budget.cap:
             # The last cell reached the cap, which stopped nothing then.
@@ -69,8 +71,8 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         cells = self.revision.cells().filter(position__in=positions).exclude(status=CellStatus.ERRORED)
         found = cells.order_by("repetition").values_list("position", "pk", "column", "output", "tool_calls")
         for position, pk, column, output, calls in found:
-            if normalised := voting.normalised(text := voting.spoken(output, calls)):
-                answers[position].append(Answer(pk, self.places[column], text, normalised))
+            if normalised := voting.normalised(text := voting.spoken(output, self.columns[column].final_calls(calls))):
+                answers[position].append(Answer(pk, self.columns[column].place, text, normalised))
         earlier = self.experiment.consensuses.filter(position__in=positions).exclude(outcome=Outcome.ERRORED)
         ballots = dict(earlier.values_list("position", "ballot"))
         asked = [row for _, row in keys] if self.rule["match"] == "judge" else []
@@ -78,7 +80,7 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         votes = []
         for position, row in keys:
             own = sorted(answers[position], key=lambda answer: answer.column)
-            ballot = fingerprint([len(self.places), [(answer.column, answer.normalised) for answer in own]])
+            ballot = fingerprint([len(self.columns), [(answer.column, answer.normalised) for answer in own]])
             given = answerer_of(self.revision.columns[0], self.experiment.snapshot).given(values.get(row, {}))
             result = Consensus(experiment=self.experiment, position=position, ballot=ballot, outcome=Outcome.DISAGREED)
             votes.append(Vote(result, as_text(given), own, ballots.get(position) == ballot))
@@ -98,7 +100,7 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         by_column: dict[int, list[int]] = defaultdict(list)
         for answer in vote.answers:
             by_column[answer.column].append(groups[answer.normalised])
-        if won := voting.winner(by_column, len(self.places), self.rule["quorum"]):
+        if won := voting.winner(by_column, len(self.columns), self.rule["quorum"]):
             group, vote.result.voters = won
             vote.result.cell_id = next(answer.cell for answer in vote.answers if groups[answer.normalised] == group)
             vote.result.outcome = Outcome.WON
@@ -157,8 +159,14 @@ def _label(revision: Revision) -> str | None:
     """Write the new winners to the live dataset, or say why they could not be."""
     experiment = revision.experiment
     dataset, won = experiment.snapshot.dataset, experiment.consensuses.filter(outcome=Outcome.WON)
-    winners: list[Any] = list(won.values_list("pk", "cell__scenario", "cell__output", "cell__tool_calls"))
-    labels = {scenario: Label(label_of(output.strip(), calls), True) for _, scenario, output, calls in winners}
+    winners: list[Any] = list(
+        won.values_list("pk", "cell__scenario", "cell__column", "cell__output", "cell__tool_calls")
+    )
+    columns = experiment.columns.in_bulk()
+    labels = {
+        scenario: Label(label_of(output.strip(), columns[column].final_calls(calls)), True)
+        for _, scenario, column, output, calls in winners
+    }
     try:
         outcomes = set_labels(
             dataset,

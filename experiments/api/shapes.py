@@ -5,7 +5,7 @@ from typing import Any
 
 from rest_framework.serializers import BaseSerializer
 
-from experiments.columns.base import Call
+from experiments.columns.base import Sent
 from experiments.comparison.verdict import verdict_of
 from experiments.models import Cell, Column, Comment, Experiment, Revision, Scorer
 from providers.chat import Chat
@@ -84,7 +84,7 @@ def cell_json(cell: Cell, scorers: list[Scorer]) -> dict[str, Any]:
     } | {name: cell.extras.get(name) for name in ("finish_reason", "reasoning", "agent_run_id", "metadata")}
 
 
-def request_json(request: Chat | Call) -> dict[str, Any]:
+def request_json(request: Chat | Sent) -> dict[str, Any]:
     sent = {"messages": request.messages} if isinstance(request, Chat) else {"inputs": request.inputs}
     return {"model": request.model or None, **sent, **request.params}
 
@@ -111,16 +111,21 @@ def _scorer_json(scorer: Scorer) -> dict[str, Any]:
 
 
 def _column_json(revision: Revision, column: Column) -> dict[str, Any]:
-    tally, version = revision.tally(column), column.prompt_version
+    tally, prompt, agent = revision.tally(column), column.prompt_version, column.agent_version
+    version = prompt or agent
     counts = ("passed", "failed", "errored")
     return {
         "id": column.pk,
         "label": column.label,
         "provider": column.provider and column.provider.name,
         "model": column.model or None,
-        "prompt": version and version.prompt.name,
+        "prompt": prompt and prompt.prompt.name,
+        "agent": agent and agent.agent.name,
+        "service": column.service and column.service.name,
         "version": version and version.number,
         "version_hash": version and version.version_hash,
+        "kind": column.kind,
+        "instructions": column.instructions or None,
         "params": column.params,
         **{name: getattr(tally, name) for name in ("total", *counts, "unscored", "missing", "pass_rate")},
         "mean_score": tally.score.mean,

@@ -1,23 +1,27 @@
 """What every kind of column provides. It sees only the fields that it reads, so Expected cannot reach a model."""
 
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from accounts.models import Project
+from agents.running import Runner
 from datasets.models import Table
+from experiments.columns.made import Made
 from experiments.forecast import Forecast
 from experiments.models import Column
+from experiments.running.files import Files
 from experiments.spec import ColumnSpec
 from history.fields import as_text
 from providers.caller import Caller
-from providers.chat import Chat, Params, Reply
+from providers.chat import Chat, Params
 
 Values = dict[str, Any]
+TEXT = "text"  # any value that is neither audio nor an image
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class Sent:
     """A request that is not a chat."""
 
     inputs: Values
@@ -33,13 +37,21 @@ class Facet(NamedTuple):
     words: str
 
 
-Request = TypeVar("Request", Chat, Call)
+class Means(NamedTuple):
+    """What a job has for its columns to answer with."""
+
+    caller: Caller
+    runner: Runner
+    files: Files
+
+
+Request = TypeVar("Request", Chat, Sent)
 
 
 class Answerer(Generic[Request]):
     """A column, at work on a dataset's rows."""
 
-    takes: ClassVar[tuple[str, ...]] = ()  # the keys of its spec. The first one says what it reads
+    takes: ClassVar[tuple[str, ...]] = ()  # the keys of its spec
     noun: ClassVar[str] = ""  # for refusals
 
     def __init__(self, column: Column, table: Table) -> None:
@@ -54,6 +66,14 @@ class Answerer(Generic[Request]):
         """The spec that resolves to this column again."""
         raise NotImplementedError
 
+    def accepts(self, key: str) -> tuple[str, ...]:
+        """What a row may hold in one of the fields that it asks for: TEXT, AUDIO or IMAGE."""
+        return (TEXT,)
+
+    def blamed_for(self, key: str) -> str:
+        """The key of its spec that made it ask for this field."""
+        return self.takes[0]
+
     def given(self, values: Values) -> Values:
         """The part of a row's values that makes its question, by name."""
         return self.table.by_name({key: values[key] for key in self.column.asks if key in values})
@@ -61,7 +81,7 @@ class Answerer(Generic[Request]):
     def request(self, values: Values) -> Request:
         raise NotImplementedError
 
-    def answer(self, request: Request, caller: Caller) -> Awaitable[Reply]:
+    async def answer(self, request: Request, means: Means, made: Made) -> None:
         """Runs on the event loop. Raises CallError."""
         raise NotImplementedError
 
@@ -92,6 +112,6 @@ class Answerer(Generic[Request]):
     def _model_facets(self) -> Iterator[Facet]:
         column = self.column
         model = f"{column.model} on {column.provider}" if column.provider_id else column.model or "your own code"
-        yield Facet("model", (column.provider_id, column.model), model)
+        yield Facet("model", (str(column.provider_id), column.model), model)
         params = ", ".join(f"{name} {as_text(value)[:40]}" for name, value in column.params.items())
         yield Facet("params", column.params, params or "defaults")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from experiments.columns.base import Answerer, Call, Facet, Values
+from experiments.columns.base import Answerer, Facet, Sent, Values
 
 
-class External(Answerer[Call]):
-    def request(self, values: Values) -> Call:
-        return Call(self.given(values))
+class External(Answerer[Sent]):
+    def request(self, values: Values) -> Sent:
+        return Sent(self.given(values))
 
     @property
     def offers_tools(self) -> bool:

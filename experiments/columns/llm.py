@@ -1,6 +1,7 @@
 """A chat model, on a prompt version or on the raw row."""
 
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,15 +10,17 @@ from accounts.models import Project
 from datasets.models import Table
 from datasets.values import ROW_PARAMS, is_chat, user_turn
 from evals.options import within
-from experiments.columns.base import Answerer, Facet, Values
+from experiments.columns.base import TEXT, Answerer, Facet, Means, Values
 from experiments.columns.fields import input_names, keys_of, listed, variable_keys
-from experiments.forecast import Forecast, answer_tokens, mean_tokens
+from experiments.columns.made import Made
+from experiments.columns.pictures import Illustrated
+from experiments.forecast import IMAGE_TOKENS, Forecast, answer_tokens, mean_tokens
 from experiments.models import Column
 from experiments.spec import ColumnSpec
+from media.references import IMAGE, parse
 from prompts.models import Prompt, PromptVersion
-from prompts.templating import compile_messages
-from providers.caller import Caller
-from providers.chat import Chat, Params, Reply
+from prompts.templating import compile_messages, variables
+from providers.chat import Chat, Params
 from providers.formats import check_carried
 from providers.formats.reading import objects_of
 from providers.models import Provider
@@ -66,6 +69,15 @@ class Llm(Answerer[Chat]):
             return spec | {"prompt": str(version.prompt_id), "version": version.number, "params": params}
         return spec
 
+    def accepts(self, key: str) -> tuple[str, ...]:
+        """Providers take images from the user alone."""
+        messages = self.column.prompt_version.messages if self.column.prompt_version else []
+        others = variables([message for message in messages if message["role"] != "user"])
+        return (TEXT,) if self.table.by_name({key: None}).keys() & others else (TEXT, IMAGE)
+
+    def blamed_for(self, key: str) -> str:
+        return "prompt" if self.column.prompt_version else "inputs"
+
     def request(self, values: Values) -> Chat:
         column, given = self.column, self.given(values)
         if column.prompt_version:
@@ -76,19 +88,28 @@ class Llm(Answerer[Chat]):
             messages = [user_turn({name: given[name] for name in column.inputs}, named=True)]
         else:
             messages = [user_turn(given, named=False)]
-        return Chat(column.model, messages, self._with_row_params(values))
+        chat = Chat(column.model, messages, self._with_row_params(values))
+        images = [value for value in given.values() if parse(value)]
+        return Illustrated.of(chat, images) if images else chat
 
-    def answer(self, request: Chat, caller: Caller) -> Awaitable[Reply]:
-        return caller.chat(str(self.column.provider_id), request)
+    async def answer(self, request: Chat, means: Means, made: Made) -> None:
+        if isinstance(request, Illustrated):
+            request = await request.loaded(means.files)
+        made.take(await means.caller.chat(self._provider, request))
+
+    @cached_property
+    def _provider(self) -> str:
+        return str(self.column.provider_id)
 
     @property
     def offers_tools(self) -> bool:
         return bool(self.column.params.get("tools")) or "tools" in self.table.by_name(dict.fromkeys(self._brought))
 
     def foresee(self, forecast: Forecast, sample: Sequence[Values], count: int) -> None:
-        column, chats = self.column, map(self.request, sample)
+        column, chats = self.column, [self.request(values) for values in sample]
         assert column.provider
         tokens = mean_tokens([*chat.messages, *objects_of(chat.params.get("tools"))] for chat in chats)
+        tokens += IMAGE_TOKENS * sum(bool(parse(value)) for value in self.given(sample[0]).values())
         forecast.calls += count
         forecast.price(column.provider, column.model, count, tokens, answer_tokens(column.params))
 

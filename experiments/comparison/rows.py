@@ -16,7 +16,7 @@ from experiments.comparison.scenarios import Array
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
-from experiments.models import Cell, Preference, Scorer
+from experiments.models import Cell, Column, Preference, Scorer
 from history.fields import as_text
 
 PREVIEW_LENGTH = 300
@@ -58,12 +58,14 @@ class Answers:
     def text(self) -> str | None:
         """The start of that one's answer, if it has one."""
         cell = self.telling
-        return None if cell is None or cell.error else said(cell)
+        return None if cell is None or cell.error else said(cell, self.side.column)
 
     @property
     def in_full(self) -> list[tuple[Cell, str, list[tuple[Scorer, Result | None]]]]:
         scorers = self.side.revision.scorers
-        return [(cell, said(cell), list(zip(scorers, cell.results, strict=False))) for cell in self.cells]
+        return [
+            (cell, said(cell, self.side.column), list(zip(scorers, cell.results, strict=False))) for cell in self.cells
+        ]
 
     @property
     def reason(self) -> str:
@@ -104,9 +106,9 @@ class PairedRow:
         return " · ".join(_gist(value) for value in self.inputs.values())[:PREVIEW_LENGTH]
 
 
-def said(cell: Cell) -> str:
+def said(cell: Cell, column: Column) -> str:
     """The text of a cell that has `start`, and then its tool calls."""
-    return "\n".join(filter(None, [vars(cell)["start"], *spelled_calls(cell.tool_calls)]))
+    return "\n".join(filter(None, [vars(cell)["start"], *spelled_calls(column.final_calls(cell.tool_calls))]))
 
 
 def paired_rows(baseline: Side, candidate: Side, lines: Array, length: int = PREVIEW_LENGTH) -> list[PairedRow]:

@@ -12,6 +12,7 @@ from experiments.comparison.pairing import ROW, Alignment
 from experiments.comparison.scenarios import EXPENSES, Array, Scenarios, cell_type
 from experiments.grading import NOT_YET, CellStatus
 from experiments.models import Cell, Column, Experiment, Revision, Scorer
+from experiments.models.experiment import comparable_types
 
 # Random as far as a row's content goes, yet the same for every run, so two runs that stop early share their rows.
 SAMPLING_ORDER = "hashint8(scenario)"
@@ -58,7 +59,8 @@ class SharedScorers:
     def __init__(self, baseline: Side, candidate: Side) -> None:
         self.sides = baseline, candidate
         old, new = ({scorer.fingerprint for scorer in side.revision.scorers} for side in self.sides)
-        both, every = old & new, [*candidate.revision.scorers, *baseline.revision.scorers]
+        self.same_type = baseline.column.type in comparable_types(candidate.column.type)
+        both, every = old & new, [*candidate.revision.scorers, *baseline.revision.scorers] if self.same_type else []
         self.fingerprints = list(dict.fromkeys(scorer.fingerprint for scorer in every if scorer.fingerprint in both))
         self.left_out = list(dict.fromkeys(scorer.name for scorer in every if scorer.fingerprint not in both))
         required = {scorer.fingerprint for scorer in every if scorer.required} & both

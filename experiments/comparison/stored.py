@@ -8,7 +8,7 @@ from experiments.comparison.pairing import Pairing
 from experiments.comparison.setups import changes
 from experiments.comparison.sides import SharedScorers, Side, align, read_cells, read_edits
 from experiments.comparison.summary import Measure, Summary
-from experiments.models import Comparison
+from experiments.models import Comparison, Experiment
 
 
 def compare(baseline: Side, candidate: Side) -> Comparison:
@@ -66,7 +66,10 @@ def work_out(baseline: Side, candidate: Side) -> Comparison:
 
 def _refuse(summary: Summary, shared: SharedScorers) -> None:
     """Say why nothing could be paired, and show each side's own figures, with no delta."""
-    if not summary.shared:
+    if not shared.same_type:
+        types = " and ".join(Experiment.Type(side.column.type).label for side in shared.sides)
+        summary.refused = f"The runs are of different types, {types}, so they did not do the same task."
+    elif not summary.shared:
         summary.refused = "The runs share no scenarios, so any pairing of their rows would be a guess."
     elif not shared.fingerprints:
         summary.refused = "The runs have no eval in common, so their scores do not measure the same thing."

@@ -15,6 +15,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("accounts", "0001_initial"),
+        ("agents", "0001_initial"),
         ("datasets", "0001_initial"),
         ("evals", "0001_initial"),
         ("jobs", "0001_initial"),
@@ -34,20 +35,52 @@ class Migration(migrations.Migration):
                 ("label", models.TextField()),
                 (
                     "kind",
-                    models.CharField(choices=[("llm", "LLM"), ("external", "External")], default="llm", max_length=20),
+                    models.CharField(
+                        choices=[
+                            ("llm", "LLM"),
+                            ("agent", "Agent"),
+                            ("service", "Service"),
+                            ("tts", "TTS"),
+                            ("stt", "STT"),
+                            ("image", "Image"),
+                            ("external", "External"),
+                        ],
+                        default="llm",
+                        max_length=20,
+                    ),
                 ),
                 ("model", models.CharField(blank=True, max_length=200)),
                 ("params", history.fields.OrderedJSONField(blank=True, default=dict)),
                 (
                     "inputs",
                     history.fields.OrderedJSONField(
-                        blank=True, default=list, help_text="With no prompt: the columns sent as named lines."
+                        blank=True, default=list, help_text="With no prompt: the columns named to be sent."
+                    ),
+                ),
+                (
+                    "instructions",
+                    models.TextField(blank=True, help_text="A speech or image model's prompt, with {{column}}."),
+                ),
+                (
+                    "source",
+                    models.TextField(
+                        blank=True, help_text="The key of the field whose audio or image is sent as a file."
                     ),
                 ),
                 (
                     "reads",
                     history.fields.OrderedJSONField(
                         default=list, help_text="The keys of the dataset's fields that it is given."
+                    ),
+                ),
+                (
+                    "agent_version",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="columns",
+                        to="agents.agentversion",
                     ),
                 ),
                 (
@@ -68,6 +101,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="providers.provider",
+                    ),
+                ),
+                (
+                    "service",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="columns",
+                        to="agents.service",
                     ),
                 ),
             ],
@@ -240,7 +283,17 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 (
                     "type",
-                    models.CharField(choices=[("llm", "LLM"), ("external", "External")], default="llm", max_length=20),
+                    models.CharField(
+                        choices=[
+                            ("llm", "LLM"),
+                            ("tts", "TTS"),
+                            ("stt", "STT"),
+                            ("image", "Image"),
+                            ("external", "External"),
+                        ],
+                        default="llm",
+                        max_length=20,
+                    ),
                 ),
                 (
                     "row_count",

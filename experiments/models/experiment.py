@@ -7,6 +7,7 @@ from django.db.models import Prefetch, Q
 from django.urls import reverse
 
 from accounts.models import Project
+from agents.models import AgentVersion, Service
 from datasets.models import Dataset, Snapshot
 from evals import reach
 from evals.models import EvalVersion
@@ -18,12 +19,19 @@ from jobs.models import Job
 from prompts.models import PromptVersion
 from providers.models import Provider
 
+PINS = ("provider", "prompt_version__prompt", "agent_version__agent", "service")  # what a column is made of
+
+
+def comparable_types(own: str) -> set[str]:
+    """Ingested outputs are text, which may answer a question or transcribe a recording."""
+    return {"llm": {own, "external"}, "stt": {own, "external"}, "external": {own, "llm", "stt"}}.get(own, {own})
+
 
 class ExperimentQuerySet(models.QuerySet["Experiment"]):
     def whole(self) -> Self:
         """With all that a page or a reply says of an experiment, in a fixed number of queries."""
         parts: list[Any] = [
-            Prefetch("columns", Column.objects.select_related("provider", "prompt_version__prompt")),
+            Prefetch("columns", Column.objects.select_related(*PINS)),
             Prefetch("scorers", Scorer.objects.select_related("version__eval")),
             "latest__comparisons",
         ]
@@ -33,6 +41,9 @@ class ExperimentQuerySet(models.QuerySet["Experiment"]):
 class Experiment(Authored):
     class Type(models.TextChoices):
         LLM = "llm", "LLM"
+        TTS = "tts", "TTS"
+        STT = "stt", "STT"
+        IMAGE = "image"
         EXTERNAL = "external"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -145,6 +156,11 @@ class Column(Ranged):
 
     class Kind(models.TextChoices):
         LLM = "llm", "LLM"
+        AGENT = "agent"
+        SERVICE = "service"
+        TTS = "tts", "TTS"
+        STT = "stt", "STT"
+        IMAGE = "image"
         EXTERNAL = "external"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -155,8 +171,12 @@ class Column(Ranged):
     provider = models.ForeignKey(Provider, models.PROTECT, null=True, blank=True, related_name="+")
     model = models.CharField(max_length=200, blank=True)
     prompt_version = models.ForeignKey(PromptVersion, models.PROTECT, null=True, blank=True, related_name="columns")
+    agent_version = models.ForeignKey(AgentVersion, models.PROTECT, null=True, blank=True, related_name="columns")
+    service = models.ForeignKey(Service, models.PROTECT, null=True, blank=True, related_name="columns")
     params = OrderedJSONField(default=dict, blank=True)
-    inputs = OrderedJSONField(default=list, blank=True, help_text="With no prompt: the columns sent as named lines.")
+    inputs = OrderedJSONField(default=list, blank=True, help_text="With no prompt: the columns named to be sent.")
+    instructions = models.TextField(blank=True, help_text="A speech or image model's prompt, with {{column}}.")
+    source = models.TextField(blank=True, help_text="The key of the field whose audio or image is sent as a file.")
     reads = OrderedJSONField(default=list, help_text="The keys of the dataset's fields that it is given.")
 
     objects = RangedQuerySet.as_manager()
@@ -176,7 +196,31 @@ class Column(Ranged):
     @property
     def setup(self) -> tuple[object, ...]:
         """Equal for two columns that make the same requests."""
-        return (self.provider_id, self.model, self.prompt_version_id, self.params, self.inputs, self.reads)
+        wording = self.prompt_version_id, self.agent_version_id, self.service_id, self.instructions, self.source
+        return (self.provider_id, self.model, *wording, self.params, self.inputs, self.reads)
+
+    @property
+    def type(self) -> str:
+        """That of the experiments which have such columns."""
+        return Experiment.Type.LLM if self.is_traced else self.kind
+
+    @property
+    def is_traced(self) -> bool:
+        return self.kind in (self.Kind.AGENT, self.Kind.SERVICE)
+
+    @property
+    def subject(self) -> str:
+        """The name of what is under test, if it is more than a model."""
+        return str(self.prompt_version or self.agent_version or self.service or "")
+
+    def final_calls(self, calls: list[dict[str, Any]] | None) -> list[dict[str, Any]] | None:
+        """Those of a cell's tool calls that are part of its answer. An agent's were steps on the way to it."""
+        return None if self.kind == self.Kind.AGENT else calls
+
+    @property
+    def makes_media(self) -> bool:
+        """Whether its answers are references to audio or images."""
+        return self.kind in (self.Kind.TTS, self.Kind.IMAGE)
 
 
 class Scorer(Ranged):

@@ -2,6 +2,7 @@
 
 from experiments.comparison.verdict import record_verdict
 from experiments.models import Experiment, Revision
+from experiments.models.experiment import comparable_types
 from experiments.running.news import news_of
 from experiments.tally import commonest_errors
 from history.news import tell
@@ -45,6 +46,7 @@ def baseline_for(experiment: Experiment) -> Revision | None:
     """The default is picked when first needed, so that two runs started together still form a series."""
     if experiment.follows_latest:
         earlier = experiment.dataset.experiments.filter(number__lt=experiment.number, archived_at=None, copy_of=None)
+        earlier = earlier.filter(type__in=comparable_types(experiment.type))
         experiment.baseline = earlier.filter(latest__job__status=Status.COMPLETED).order_by("number").last()
         experiment.follows_latest = False
         experiment.save(update_fields=["baseline", "follows_latest"])

@@ -3,27 +3,36 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Prefetch
+
+from accounts.actor import Actor
+from agents.running import Runner
 from datasets.models import Row
 from evals.interpreter import Program
 from evals.reach import providers_of
 from evals.results import Result, Subject, Verdict
 from experiments.columns import answerer_of
-from experiments.columns.base import Answerer
+from experiments.columns.base import Answerer, Means
+from experiments.columns.made import Made
 from experiments.comparison.stopping import Watch
 from experiments.grading import CellStatus, mean_score, pack, status_of, unpack, upright
-from experiments.models import Revision
+from experiments.models import Column, Revision
+from experiments.models.experiment import PINS
 from experiments.running import cells, ending
 from experiments.running.budget import Budget
 from experiments.running.cells import Draft
+from experiments.running.files import Files
 from experiments.running.planning import Place
 from history.storable import storable
 from jobs import actions as jobs
 from jobs.context import Context
 from jobs.kinds import Key, Work
 from jobs.models import Job
+from media import store as media
 from providers.caller import Caller
-from providers.chat import CallError, Reply
+from providers.chat import CallError
 from providers.models import Provider
+from traces.actions.intake import store_spans
 
 
 @dataclass(slots=True)
@@ -31,7 +40,7 @@ class Task:
     answerer: Answerer[Any]
     values: dict[str, Any]
     expected: Any
-    cell: Draft
+    made: Made
     results: list[Result | None] | None  # None until there is an answer
     erased: bool
     spent: float = 0.0
@@ -39,8 +48,9 @@ class Task:
 
 class Run(Work[Task, Task], kind="experiment"):
     def __init__(self, job: Job, context: Context) -> None:
-        revisions = Revision.objects.select_related("job", "experiment__snapshot")
-        self.revision = revision = revisions.prefetch_related("experiment__columns__prompt_version").get(job=job)
+        revisions = Revision.objects.select_related("job", "experiment__snapshot", "experiment__project")
+        columns = Prefetch("experiment__columns", Column.objects.select_related(*PINS))
+        self.revision = revision = revisions.prefetch_related(columns).get(job=job)
         self.table = revision.experiment.snapshot
         self.answerers = {column.place: answerer_of(column, self.table) for column in revision.columns}
         self.programs = [Program(scorer.graph, scorer.mapping, scorer.threshold) for scorer in revision.scorers]
@@ -53,6 +63,9 @@ class Run(Work[Task, Task], kind="experiment"):
         judging = [provider for scorer in revision.scorers for provider in providers_of(scorer.graph)]
         providers = Provider.objects.filter(project=job.project_id, pk__in=[*called, *judging])
         self.caller = Caller(context, providers, _have_answered(revision) if revision.job.done else ())
+        agents = [column.agent_version for column in revision.columns if column.agent_version]
+        runner = Runner(context, agents, [column.service for column in revision.columns if column.service])
+        self.means = Means(self.caller, runner, Files(job.project_id))
 
     def load(self, keys: list[Key]) -> list[Task]:
         places = [Place(*key) for key in keys]
@@ -67,7 +80,7 @@ class Run(Work[Task, Task], kind="experiment"):
                 results = unpack(cell.verdicts, cell.scores, cell.notes)
             else:
                 cell, results = Draft(answerer.column.pk, place.row, scenario, place.position, place.repetition), None
-            tasks.append(Task(answerer, values, expected, cell, results, erased_at is not None))
+            tasks.append(Task(answerer, values, expected, Made(cell), results, erased_at is not None))
         return tasks
 
     async def ready(self) -> None:
@@ -76,14 +89,15 @@ class Run(Work[Task, Task], kind="experiment"):
     async def perform(self, task: Task) -> Task:
         if task.erased:
             return self.give_up(task, "The row has been erased.")
-        answerer, cell = task.answerer, task.cell
+        answerer, cell = task.answerer, task.made.cell
         request = answerer.request(task.values)
         if task.results is None:
             try:
-                _take(await answerer.answer(request, self.caller), cell)
+                await answerer.answer(request, self.means, task.made)
             except CallError as error:
                 return self.give_up(task, str(error))
-            task.spent += self.budget.spend(cell.cost)
+            finally:
+                task.spent += self.budget.spend(cell.cost)
             task.results = [None] * len(self.programs)
         subject = Subject(
             output=cell.output,
@@ -105,14 +119,18 @@ class Run(Work[Task, Task], kind="experiment"):
     def give_up(self, task: Task, reason: str) -> Task:
         if task.results is not None:  # the answer is kept
             return self._graded(task, [result or Result(Verdict.ERRORED, reason=reason) for result in task.results])
-        task.cell.status, task.cell.error = CellStatus.ERRORED, storable(reason)[0]
+        task.made.cell.status, task.made.cell.error = CellStatus.ERRORED, storable(reason)[0]
         return task
 
     def store(self, tasks: list[Task]) -> None:
         revision = self.revision
         stored = Revision.objects.filter(pk=revision.pk)
         revision.tallies = stored.values_list("tallies", flat=True).get()
-        cells.write(revision, [task.cell for task in tasks])
+        if files := [task.made.file for task in tasks if task.made.file]:
+            media.record(revision.job.project_id, files)
+        if spans := [span for task in tasks for span in task.made.spans]:
+            store_spans(spans, actor=Actor.system(revision.experiment.project))
+        cells.write(revision, [task.made.cell for task in tasks])
         stored.update(tallies=revision.tallies)
         if self.watch and self.watch.settled():
             self.watch = None
@@ -133,7 +151,7 @@ class Run(Work[Task, Task], kind="experiment"):
         return {Place(place_of[one.column_id], one.row_id, one.position, one.repetition): one for one in drafts}
 
     def _graded(self, task: Task, results: list[Result]) -> Task:
-        cell = task.cell
+        cell = task.made.cell
         cell.verdicts, cell.scores, notes = pack(results)
         cell.notes = storable(notes)[0]
         cell.status = cell.overruled or status_of(cell.verdicts, self.required)
@@ -160,14 +178,3 @@ def _watch(revision: Revision) -> Watch | None:
     if not experiment.early_stopping or revision.stopped_early:
         return None
     return Watch(revision, ending.baseline_for(experiment))
-
-
-def _take(reply: Reply, cell: Draft) -> None:
-    extras = {"finish_reason": reply.finish_reason, "reasoning": reply.reasoning}
-    said: list[Any] = [reply.text, reply.tool_calls, {name: value for name, value in extras.items() if value}]
-    said, cell.repaired = storable(said)
-    cell.output, cell.tool_calls, cell.extras = said
-    cell.cost, cell.latency_ms = reply.cost, reply.latency_ms
-    cell.input_tokens, cell.output_tokens = reply.input_tokens, reply.output_tokens
-    if reply.input_tokens is not None and reply.output_tokens is not None:
-        cell.tokens = reply.input_tokens + reply.output_tokens

@@ -66,6 +66,9 @@ class Cell(Ranged):
 holds_references(Cell, "column__experiment__project", "output", "extras")
 
 
+holds_references(Cell, "column__experiment__project", "output")
+
+
 class Comment(Authored):
     cell = models.ForeignKey(Cell, models.CASCADE, related_name="comments")
     text = models.TextField()

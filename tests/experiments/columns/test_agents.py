@@ -75,14 +75,14 @@ def test_a_rerun_and_an_edit_keep_the_version_that_was_pinned(editor, mock, adde
     assert act(editor, experiment, "rerun")["columns"][0]["version"] == 1
     assert len(mock.requests) == 6
     assert "Changed" not in json.dumps(mock.requests)
-    assert run(editor, columns=[AGENT])["verdict"]["changed"] == ["prompt", "params"]
+    assert run(editor, columns=[AGENT])["verdict"]["changed"] == ["prompt", "params", "scorers"]
 
 
 def test_an_agents_answer_agrees_and_is_saved_without_the_calls_on_the_way(editor, adder):
-    make_dataset(editor.actor, [{"q": "What is 2 + 1?"}])
+    make_dataset(editor.actor, [{"q": "What is 8 + 1?"}])
     run(editor, columns=[AGENT, STRONG], scorers=[], agreement={"quorum": "all"})
 
-    assert [row["expected"] for row in rows_of(editor)] == ["The answer is 3."]
+    assert [row["expected"] for row in rows_of(editor)] == ["The answer is 9."]
 
 
 def test_erasing_a_row_removes_its_traces_in_every_revision(admin, adder):

@@ -1,14 +1,20 @@
 import base64
 
 import pytest
+from django.core.files.storage import default_storage
+from django.utils import timezone
 
 from benchmarks.provider import picture, spoken
+from datasets.actions.erasure import erase_row
+from media.actions import sweep
 from media.models import MediaFile
+from media.references import parse
+from media.store import path_of
 from prompts.actions import publish
 from providers.models import Price
 from tests.datasets.factories import make_dataset
 from tests.experiments.columns.factories import LINES, content_of, drawing, held, make_lines, refusal, stt, tts
-from tests.experiments.factories import STRONG, accepted, act, cells_of, counts, finished, run
+from tests.experiments.factories import STRONG, accepted, act, cells_of, counts, finished, record_of, run
 from tests.support.provider import Answer
 
 pytestmark = pytest.mark.usefixtures("pump", "provider")
@@ -162,6 +168,18 @@ def test_runs_of_different_types_are_not_compared(editor, mock, rows):
     pair = {"baseline": heard["columns"][0]["id"], "candidate": said["columns"][0]["id"]}
     assert "different types, STT and LLM" in accepted(editor.api.get("/api/v1/compare", pair))["refused"]
     assert "another type" in refusal(editor, type="stt", columns=[stt()], baseline=said["id"])["baseline"][0]
+
+
+def test_a_generated_file_stays_until_its_row_is_erased(admin, rows):
+    experiment = run(admin, type="image", columns=[drawing()], scorers=[], limit=2)
+    MediaFile.objects.update(check_at=timezone.now())
+    sweep()
+    erased, kept = cells_of(admin, experiment)
+    assert content_of(admin.actor, erased["output"])
+
+    erase_row(record_of(experiment).dataset, erased["row"], actor=admin.actor)
+    assert content_of(admin.actor, kept["output"])
+    assert not default_storage.exists(path_of(admin.actor.project.pk, parse(erased["output"]).digest))
 
 
 def test_only_text_can_agree(editor, rows):

@@ -1,12 +1,16 @@
 """The `evalsite` command. Each subcommand imports what it needs late, once Django is set up."""
 
 import argparse
+import logging
 import os
+import signal
 import sys
+from pathlib import Path
+from uuid import UUID, uuid4
 
 import django
 
-from evalsite.server import folders
+from evalsite.server import folders, logs
 from evalsite.server.children import die_with_supervisor
 from evalsite.server.postgres import StartError
 
@@ -19,12 +23,28 @@ def main() -> None:
         die_with_supervisor()
     if getattr(options, "host", "localhost") not in LOOPBACK and "EVALSITE_URL" not in os.environ:
         os.environ.setdefault("EVALSITE_ALLOWED_HOSTS", "*")  # colleagues may know this machine by any name
+    separate = options.run in (_web, _worker)
+    if not separate:  # so that a draft is cleared away, and a private database stopped
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
+    if separate and not options.supervised:
+        os.environ.setdefault("EVALSITE_LOG_LEVEL", "info")
+    if options.run is _new_secrets:  # needs no data folder, and must not make one
+        _new_secrets()
+        return
     try:
         configure()
         django.setup()
+        if separate:
+            logs.log_crashes()
+        from evalsite.server.instance import require_sound_settings
+
+        require_sound_settings()
         options.run(options)
     except StartError as error:
-        sys.exit(str(error))
+        if not separate:
+            sys.exit(str(error))
+        logging.getLogger(__name__).error("%s", str(error))
+        sys.exit(1)
 
 
 def configure() -> None:
@@ -48,6 +68,9 @@ def _parser() -> argparse.ArgumentParser:
     web.set_defaults(run=_web)
 
     worker = commands.add_parser("worker", help="run the workers alone")
+    worker.add_argument("--health-port", type=int, metavar="PORT", help="answer health checks on this port")
+    worker.add_argument("--health-host", default="127.0.0.1", metavar="HOST", help="(default: %(default)s)")
+    worker.add_argument("--cluster", type=UUID, default=uuid4(), help=argparse.SUPPRESS)
     worker.set_defaults(run=_worker)
 
     for command in (serve, web):
@@ -65,6 +88,18 @@ def _parser() -> argparse.ArgumentParser:
     link.add_argument("email", nargs="?", help="whose (default: the owner's)")
     link.set_defaults(run=_sign_in_link)
 
+    check = commands.add_parser("check", help="check the settings")
+    check.add_argument("--deploy", action="store_true", help="also what a shared instance needs")
+    check.set_defaults(run=_check)
+
+    backup = commands.add_parser("backup", help="write the database, media and secrets to one file")
+    backup.set_defaults(run=_backup)
+    restore = commands.add_parser("restore", help="load a backup into an empty instance")
+    restore.set_defaults(run=_restore)
+    for command in (backup, restore):
+        command.add_argument("file", type=Path)
+
+    commands.add_parser("new-secrets", help="print secrets for all hosts to share").set_defaults(run=_new_secrets)
     accept = commands.add_parser("accept-secrets", help="go on with new secrets, when the old are lost or replaced")
     accept.set_defaults(run=_accept_secrets)
     return parser
@@ -86,13 +121,39 @@ def _web(options: argparse.Namespace) -> None:
 
 
 def _worker(options: argparse.Namespace) -> None:
-    from evalsite.server.worker import run_worker
+    from evalsite.server.web import listen
+    from evalsite.server.worker import Worker
     from jobs.cluster import run_cluster
 
     if options.supervised:
-        run_cluster()
+        run_cluster(options.cluster)
     else:
-        run_worker()
+        Worker().run(None if options.health_port is None else listen(options.health_host, options.health_port))
+
+
+def _check(options: argparse.Namespace) -> None:
+    from django.core.management import CommandError, call_command
+
+    try:
+        call_command("check", deploy=options.deploy, fail_level="WARNING")
+    except CommandError as error:
+        sys.exit(f"{error}\nAn https address in EVALSITE_URL turns on HSTS, secure cookies and the redirect.")
+
+
+def _backup(options: argparse.Namespace) -> None:
+    from evalsite.server.backups.writing import back_up
+
+    print(back_up(options.file))
+
+
+def _restore(options: argparse.Namespace) -> None:
+    from evalsite.server.backups.restoring import restore
+
+    print(restore(options.file))
+
+
+def _new_secrets() -> None:
+    print(folders.format_secrets(folders.new_secrets()), end="")
 
 
 def _accept_secrets(options: argparse.Namespace) -> None:

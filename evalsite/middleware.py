@@ -1,3 +1,5 @@
+import logging
+import time
 from collections.abc import Callable, Mapping
 from datetime import UTC, tzinfo
 from urllib.parse import unquote
@@ -7,7 +9,55 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 
+from evalsite.pages import health
+from evalsite.server.logs import route_of
+
 Handler = Callable[[HttpRequest], HttpResponse]
+
+logger = logging.getLogger("evalsite.requests")
+
+
+def answer_health_checks(get_response: Handler) -> Handler:
+    """Ahead of all else: a load balancer asks over plain HTTP, and by an address that is no allowed host."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        return health.health(request.path) if request.path in health.PATHS else get_response(request)
+
+    return middleware
+
+
+def log_requests(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        began = time.monotonic()
+        response = get_response(request)
+        fields = {
+            "method": request.method,
+            "route": route_of(request),
+            "status": response.status_code,
+            "ms": round(1000 * (time.monotonic() - began)),
+            "client": request.META.get("REMOTE_ADDR"),
+        }
+        logger.info("%s %s %d in %d ms from %s", *fields.values(), extra={"fields": fields})
+        return response
+
+    return middleware if logger.isEnabledFor(logging.INFO) else get_response
+
+
+def explain_unknown_proxy(get_response: Handler) -> Handler:
+    """Its requests look like plain HTTP, and would be sent on to HTTPS for ever."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        scheme = request.headers.get("X-Forwarded-Proto")
+        if request.is_secure() or scheme == "http" or not (scheme or "X-Forwarded-For" in request.headers):
+            return get_response(request)
+        detail = (
+            f"The proxy at {request.META['REMOTE_ADDR']} is not in EVALSITE_PROXIES."
+            if scheme
+            else "The proxy must send the header X-Forwarded-Proto."
+        )
+        return JsonResponse({"detail": detail}, status=400)
+
+    return middleware if settings.SECURE_SSL_REDIRECT else get_response
 
 
 def refuse_unusable_requests(get_response: Handler) -> Handler:

@@ -1,7 +1,8 @@
-"""Django's settings. docs/running.md lists the environment variables that they read."""
+"""Django's settings. docs/deploying.md lists the environment variables that they read."""
 
 import sys
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -58,8 +59,12 @@ INSTALLED_APPS = [
     "alerts",
 ]
 MIDDLEWARE = [
+    "evalsite.middleware.answer_health_checks",
+    "evalsite.middleware.explain_unknown_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "evalsite.middleware.log_requests",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     "evalsite.middleware.refuse_unusable_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -72,7 +77,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "evalsite.urls"
 
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": (
         env.db_url("DATABASE_URL")
         if env.str("DATABASE_URL", default="")
@@ -85,6 +90,9 @@ DATABASES = {
     )
     | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 }
+# So that a database whose host has vanished is noticed in seconds, not hours.
+_patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+DATABASES["default"]["OPTIONS"] = _patience | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -130,7 +138,13 @@ if PUBLIC_URL:
 # Browsers share cookies among the ports of a host, so these are not Django's usual names.
 SESSION_COOKIE_NAME = "evalsite_session"
 CSRF_COOKIE_NAME = "evalsite_csrf"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+SILENCED_SYSTEM_CHECKS = ["security.W021"]  # whether browsers preload a domain is for its owner to say, not for us
+PROXIES = [proxy.strip() for proxy in env.list("EVALSITE_PROXIES", default=["127.0.0.1", "::1"])]
+METRICS_TOKEN = env.str("EVALSITE_METRICS_TOKEN", default="")
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -204,13 +218,18 @@ Q_CLUSTER = {
     "log_level": "WARNING",
 }
 
+LOG_FORMAT = env.str("EVALSITE_LOG_FORMAT", default="") or ("text" if sys.stderr.isatty() else "json")
+LOG_LEVEL = env.str("EVALSITE_LOG_LEVEL", default="") or "warning"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {"safe": {"()": f"evalsite.server.logs.{'Text' if LOG_FORMAT == 'text' else 'JsonLines'}"}},
     # A 503 is an answer, such as that of /healthz during the start, and no fault.
     "filters": {"faults": {"()": lambda: lambda entry: getattr(entry, "status_code", None) != 503}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["faults"]}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "safe", "filters": ["faults"]}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "evalsite": {"level": "INFO"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "evalsite": {"level": "INFO" if LOG_LEVEL == "info" else "WARNING"},
+    },
 }

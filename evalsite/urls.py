@@ -9,7 +9,7 @@ from analysis import urls as analysis
 from datasets import urls as datasets
 from evals import urls as evals
 from evalsite.api.errors import no_such_endpoint
-from evalsite.pages.health import health
+from evalsite.metrics import metrics
 from evalsite.pages.search import search
 from experiments import urls as experiments
 from history import urls as history
@@ -46,7 +46,7 @@ urlpatterns = [
     *traces.otlp,
     re_path("^api/", no_such_endpoint),
     path("admin/", admin.site.urls),
-    path("healthz", health),
+    path("metrics", metrics),
 ]
 
 websocket_urlpatterns = [route for app in APPS.values() for route in getattr(app, "websockets", [])]

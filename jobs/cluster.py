@@ -7,7 +7,7 @@ import random
 import signal
 import time
 from contextlib import suppress
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import psutil
 import uvloop
@@ -40,13 +40,12 @@ def run_pump() -> None:
     leases.dismiss(Pump.objects.filter(pk=pump.pk), died=False)
 
 
-def run_cluster() -> None:
+def run_cluster(name: UUID) -> None:
     """Run until told to stop, or until any of the cluster's processes dies.
 
     django-q2 would replace that process, but one that is killed can take the lock of the shared task queue with
     it, and leave the rest waiting for ever. So the whole cluster ends, and whoever supervises it starts another.
     """
-    name = uuid4()
     os.environ[CLUSTER] = str(name)
     chores.enlist()
     connections.close_all()

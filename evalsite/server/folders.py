@@ -3,7 +3,11 @@
 import hashlib
 import os
 import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import platformdirs
 from cryptography.fernet import Fernet
@@ -33,15 +37,48 @@ def socket_folder(data: Path) -> Path:
 
 
 def prepare(data: Path) -> None:
-    """Make the data folder and its secrets, unless they exist."""
+    """Make the data folder, and such secrets as neither it nor the environment has."""
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(data / "secrets.lock"):
-        if (data / SECRETS).exists():
-            return
-        draft = data / f"{SECRETS}.new"
-        draft.touch(mode=0o600)
-        with draft.open("w") as file:
-            print(f"EVALSITE_SECRET_KEY={secrets.token_urlsafe(48)}", file=file)
-            print(f"EVALSITE_ENCRYPTION_KEY={Fernet.generate_key().decode()}", file=file, flush=True)
-            os.fsync(file.fileno())
-        draft.rename(data / SECRETS)
+        missing = {name: secret for name, secret in new_secrets().items() if name not in os.environ}
+        if missing and not (data / SECRETS).exists():
+            write_secrets(data, missing)
+
+
+def new_secrets() -> dict[str, str]:
+    return {"EVALSITE_SECRET_KEY": secrets.token_urlsafe(48), "EVALSITE_ENCRYPTION_KEY": Fernet.generate_key().decode()}
+
+
+def read_secrets(data: Path) -> dict[str, str]:
+    return parse_secrets((data / SECRETS).read_text()) if (data / SECRETS).exists() else {}
+
+
+def write_secrets(data: Path, values: dict[str, str]) -> None:
+    """Any other settings in the file are kept."""
+    with replacing(data / SECRETS) as draft:
+        draft.write(format_secrets(read_secrets(data) | values).encode())
+
+
+def parse_secrets(text: str) -> dict[str, str]:
+    return dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
+
+
+def format_secrets(values: dict[str, str]) -> str:
+    return "".join(f"{name}={value}\n" for name, value in values.items())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read, which is on disk whole at `path` after the block, or not at all."""
+    descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)

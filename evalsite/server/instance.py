@@ -1,7 +1,10 @@
-"""Whether this process belongs on the database that it has found: the same version, and the same secrets."""
+"""Whether this process may start: sound settings, and the version and the secrets of its database."""
 
 from functools import cache
+from ipaddress import ip_network
+from urllib.parse import urlsplit
 
+from cryptography.fernet import Fernet
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -18,6 +21,26 @@ Migration = tuple[str, str]
 
 def secrets() -> dict[str, str]:
     return {"EVALSITE_SECRET_KEY": settings.SECRET_KEY, "EVALSITE_ENCRYPTION_KEY": settings.ENCRYPTION_KEY}
+
+
+def require_sound_settings() -> None:
+    address = urlsplit(settings.PUBLIC_URL)
+    if settings.PUBLIC_URL and (address.scheme not in ("http", "https") or not address.hostname or address.path):
+        raise StartError("EVALSITE_URL must be like https://evals.example.com, with no path.")
+    if not settings.SECRET_KEY:
+        raise StartError("EVALSITE_SECRET_KEY is empty. `evalsite new-secrets` prints one.")
+    try:
+        Fernet(settings.ENCRYPTION_KEY)
+    except ValueError:
+        raise StartError("EVALSITE_ENCRYPTION_KEY is no key. `evalsite new-secrets` prints one.") from None
+    try:
+        list(map(ip_network, settings.PROXIES))
+    except ValueError as error:
+        raise StartError(f"EVALSITE_PROXIES takes addresses and networks: {error}.") from None
+    if settings.LOG_FORMAT not in ("json", "text"):
+        raise StartError("EVALSITE_LOG_FORMAT must be json or text.")
+    if settings.LOG_LEVEL not in ("info", "warning"):
+        raise StartError("EVALSITE_LOG_LEVEL must be info or warning.")
 
 
 @cache

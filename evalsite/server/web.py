@@ -4,6 +4,7 @@ import logging
 import socket
 
 import uvicorn
+from django.conf import settings
 
 from evalsite.server.children import until_stopped
 from evalsite.server.database import await_shared_database
@@ -29,14 +30,16 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise StartError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+        raise StartError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another port.") from error
 
 
 def _run(listener: socket.socket, grace_seconds: int) -> None:
     config = uvicorn.Config(
         "evalsite.asgi:application",
         lifespan="off",
-        log_level="warning",
+        log_config=None,
+        access_log=False,
+        forwarded_allow_ips=settings.PROXIES,
         server_header=False,
         timeout_graceful_shutdown=grace_seconds,
     )

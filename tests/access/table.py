@@ -24,7 +24,7 @@ class Line(NamedTuple):
 
     @property
     def is_api(self):
-        return self.address.startswith(("/api/", "/v1/"))
+        return self.address.startswith(("/api/", "/v1/", "/metrics"))
 
     @property
     def is_admin(self):

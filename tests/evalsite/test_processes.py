@@ -12,7 +12,7 @@ def test_processes_wait_for_the_database_outlive_its_restart_and_end_cleanly(dep
     deployment.postgres.start()  # so all three find it empty at once
     first.listening().healthy()
     second.listening().healthy()
-    assert not any("Traceback" in host.log.read_text() for host in hosts)
+    assert not any("traceback" in host.log.read_text() for host in hosts)
 
     deployment.postgres.stop()
     assert first.get("/healthz").status_code == 503

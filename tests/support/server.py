@@ -63,7 +63,7 @@ def server(tmp_path_factory):
     running = Server(tmp_path_factory.mktemp("server")).start()
     yield running
     running.stop()
-    assert "Traceback" not in running.log.read_text(), running.log.read_text()
+    assert "traceback" not in running.log.read_text().lower(), running.log.read_text()
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+FILES = "files/"
 PIECE_BYTES = 2**20
 
 

@@ -18,7 +18,6 @@ from evalsite.server.backups import contents
 from evalsite.server.backups.contents import Manifest, quoted
 from evalsite.server.database import connected, migration_lock, prepare
 from evalsite.server.postgres import StartError
-from media.store import ROOT
 
 # What zipfile raises, according to which of a file's bytes are wrong.
 DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
@@ -138,14 +137,15 @@ def _unchecked(tables: list[str]) -> Iterator[None]:
 
 
 def _media_in(archive: ZipFile) -> list[str]:
-    return [name for name in archive.namelist() if name.startswith(f"{ROOT}/")]
+    return [name for name in archive.namelist() if name.startswith(contents.FILES)]
 
 
 def _write_media(archive: ZipFile, undo: ExitStack) -> None:
-    for name in _media_in(archive):
+    for member in _media_in(archive):
+        name = member.removeprefix(contents.FILES)
         if not default_storage.exists(name):  # a file is named by its content, and a bucket may have it still
             undo.callback(default_storage.delete, name)
-            default_storage.save(name, ContentFile(archive.read(name)))
+            default_storage.save(name, ContentFile(archive.read(member)))
 
 
 def _adopt(secrets: dict[str, str]) -> None:

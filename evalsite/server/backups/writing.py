@@ -86,6 +86,6 @@ def _write_media(archive: ZipFile) -> tuple[int, list[int]]:
         except FileNotFoundError:
             absent.append(pk)
         else:
-            archive.writestr(name, content, ZIP_STORED)
+            archive.writestr(contents.FILES + name, content, ZIP_STORED)
             written += 1
     return written, absent

@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 from django.conf import settings
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 
 from evalsite.server.postgres import PrivatePostgres
 
@@ -13,6 +15,18 @@ def django_db_modify_db_settings():
     postgres.start()
     yield
     postgres.stop()
+
+
+def _empty_the_tables(test_case):
+    """Django's TRUNCATE, and making its permissions anew, would take longer than most tests do."""
+    kept = {"django_content_type", "auth_permission"}
+    tables = set(connection.introspection.django_table_names(only_existing=True, include_views=False)) - kept
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL session_replication_role = replica")  # no foreign keys, and no triggers
+        cursor.execute("".join(f"DELETE FROM {table};" for table in sorted(tables)))
+
+
+TransactionTestCase._fixture_teardown = _empty_the_tables
 
 
 def pytest_unconfigure():

@@ -1,9 +1,11 @@
 """A real `evalsite serve`, with its own data folder, database and workers."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 from uuid import uuid4
 
 import httpx
@@ -21,6 +23,7 @@ class Server:
         }
         self.environment["EVALSITE_DATA_DIR"] = str(self.data)
         self.port = 0
+        self.terminal = None
 
     def start(self, *options):
         with self.log.open("w") as log:
@@ -38,6 +41,9 @@ class Server:
         return eventually(look, 180)[1]
 
     def stop(self):
+        if terminal := self.terminal:
+            self.terminal = None
+            terminal.communicate()
         self.process.terminate()
         return self.process.wait(60)
 
@@ -45,14 +51,26 @@ class Server:
         command = [sys.executable, "-m", "evalsite", *arguments]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False)
 
+    def ask(self, *arguments):
+        """The one line that a command prints."""
+        self.terminal = self.terminal or subprocess.Popen(
+            [sys.executable, Path(__file__).with_name("terminal.py")],
+            env=self.environment | {"PYTHONSAFEPATH": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        print(json.dumps(arguments), file=self.terminal.stdin, flush=True)
+        return self.terminal.stdout.readline().strip()
+
     def api(self, project, role="admin"):
         """A client for the project, which is made if missing."""
-        key = self.command("create-key", "--project", project, "--role", role).stdout.strip()
+        key = self.ask("create-key", "--project", project, "--role", role)
         headers = {"Authorization": f"Bearer {key}"}
         return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False)
 
     def sign_in(self, page, email=None):
-        link = self.command("sign-in-link", *filter(None, [email])).stdout.strip()
+        link = self.ask("sign-in-link", *filter(None, [email]))
         assert link.startswith(f"{self.url}/")
         page.goto(link)
 

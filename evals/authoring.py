@@ -6,7 +6,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from pydantic import Field
 
-from evals.checks.base import Step, clip
+from evals.checks.base import ModelCheck, Step, clip
 from evals.checks.judge import Judge, last_verdict
 from evals.graph import Graph
 from evals.options import Options, refusals
@@ -94,7 +94,7 @@ def _steps_in(reply: str) -> list[Any]:
 
 def _staffed(step: Any, judges: dict[str, Any], provider: str, model: str) -> Any:
     """The model does not choose who is paid to judge: a judge keeps its model, and a new one gets the author's."""
-    if not isinstance(step, dict) or not issubclass(KINDS.get(as_text(step.get("kind")), Step), Judge):
+    if not isinstance(step, dict) or not issubclass(KINDS.get(as_text(step.get("kind")), Step), ModelCheck):
         return step
     options, had = step.get("options") or {}, judges.get(as_text(step.get("id")), {})
     staff = {"provider": had.get("provider", provider), "model": had.get("model", model), "params": had.get("params")}

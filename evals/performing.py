@@ -5,8 +5,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
-from evals.checks.base import FAIL, PASS, Ask, Check, LocalCheck, MissingError, Values, alternatives, clip, is_blank
-from evals.checks.judge import Judge
+from evals.checks.base import (
+    FAIL,
+    PASS,
+    TEXT,
+    Ask,
+    Check,
+    LocalCheck,
+    MissingError,
+    ModelCheck,
+    Values,
+    alternatives,
+    clip,
+    is_blank,
+)
 from evals.checks.python import FUNCTION, Python
 from evals.extraction import Extraction
 from evals.graph import Node
@@ -17,6 +29,7 @@ from history.fields import as_text
 from history.fingerprint import fingerprint
 from history.storable import storable
 from jobs import sandbox
+from media.references import NOUNS, parse
 
 LONG = 20_000  # characters, above which a check leaves the event loop
 KEPT_LENGTH = 500  # of the extracted answer
@@ -76,17 +89,26 @@ class Performer:
             # An empty answer or column is still something to check. An empty Expected is nothing to check against.
             if not (is_blank(value) if name == "expected" else value is None):
                 values[name] = as_text(value) if name == "output" else value
+                if name in ("output", "expected"):
+                    self._require_readable(value, source)
             elif not optional:
                 raise MissingError(describe(source))
         for name in self._facts:
             values[name] = FACTS[name](subject, path)
         return values
 
+    def _require_readable(self, value: Any, source: str) -> None:
+        """A reference is no text, and to score it as one would blame the model for the choice of scorer."""
+        kind = reference.kind if (reference := parse(value)) else TEXT
+        if kind not in self._step.takes:
+            wanted = " or ".join(NOUNS.get(each, TEXT) for each in self._step.takes)
+            raise MissingError(f"{wanted}, as {describe(source)} is {NOUNS.get(kind, TEXT)}")
+
     def _answer_locally(self, values: Values, subject: Subject, visit: Visit) -> Answer | None:
         """Extracts, in place, and answers. None leaves it to the sandbox, a judge or a person."""
         if self._extract_expected and "expected" in values:
             values["expected"] = _take_expected(self._extract_expected, values["expected"])
-        if self._extract and "output" in values:
+        if self._extract and "output" in values and not parse(values["output"]):
             values["output"] = self._extract.take(values["output"])
             if not values["output"]:
                 reason = f"Nothing to extract: no {clip(self._extract.sought)}"
@@ -104,14 +126,14 @@ class Performer:
             raise UnansweredError(Verdict.WAITING, "Waiting for a person")
         if isinstance(step, Python):
             return await _run(step, values, visit)
-        assert isinstance(step, Judge)
+        assert isinstance(step, ModelCheck)
         if ask is None:
             raise UnansweredError(Verdict.UNDECIDED, f"“{self.node.title}” has no stored answer, and was not called.")
-        reply = await ask(step.provider, step.chat(values))
+        reply = await ask(step.provider, step.request(values))
         visit.raw, visit.cost = storable(reply.text)[0], reply.cost
-        texts = reply.text, values["output"]
-        long = sum(map(len, texts)) > LONG
-        answer = await asyncio.to_thread(step.understand, *texts) if long else step.understand(*texts)
+        said = reply.text, values
+        long = len(reply.text) + len(values["output"]) > LONG
+        answer = await asyncio.to_thread(step.conclude, *said) if long else step.conclude(*said)
         answer.raw = visit.raw
         return answer
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from evals.checks.base import ModelCheck
 from evals.checks.judge import Judge
 from evals.graph import Graph, Node, nodes_of
 from evals.mapping import FIELD
@@ -16,11 +17,11 @@ def judges_of(graph: Graph) -> list[Judge]:
 
 def providers_of(graph: Graph) -> list[str]:
     """The ids of the providers that it calls."""
-    return list(dict.fromkeys(judge.provider for judge in judges_of(graph)))
+    return list(dict.fromkeys(node.step.provider for node in nodes_of(graph) if isinstance(node.step, ModelCheck)))
 
 
 def reaches_judge(graph: Graph) -> bool:
-    return any(issubclass(KINDS[step["kind"]], Judge) for step in graph["steps"])
+    return any(issubclass(KINDS[step["kind"]], ModelCheck) for step in graph["steps"])
 
 
 def reaches_person(graph: Graph) -> bool:
@@ -34,7 +35,7 @@ def reads_tool_calls(graph: Graph, mapping: Mapping[str, str]) -> bool:
 def changed_judges(old: Graph, new: Graph) -> list[Node]:
     """The judge steps of `new` that ask something that no step of `old` asks. A new threshold asks nothing new."""
     asked = {(node.fingerprint, *sorted(node.mapping.items())) for node in nodes_of(old)}
-    judges = [node for node in nodes_of(new) if isinstance(node.step, Judge)]
+    judges = [node for node in nodes_of(new) if isinstance(node.step, ModelCheck)]
     return [node for node in judges if (node.fingerprint, *sorted(node.mapping.items())) not in asked]
 
 

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from pydantic import Field
 
 from accounts.models import Project
-from evals.checks.base import DEFAULT_THRESHOLD, Step
+from evals.checks.base import DEFAULT_THRESHOLD, ModelCheck, Step
 from evals.checks.judge import Judge
 from evals.graph import Graph, Node, fingerprint_of, graph_of, nodes_of, read_check, read_graph, route_problems
 from evals.mapping import complete, default_source, fields_in
@@ -166,9 +166,9 @@ def _saved(project: Project, options: dict[str, Any]) -> tuple[EvalVersion, list
 
 def _with_provider_id(project: Project, step: Step) -> Step:
     """A graph names its provider by id, which a rename does not change."""
-    if not isinstance(step, Judge):
+    if not isinstance(step, ModelCheck):
         return step
     provider = Provider.find(project, step.provider, "provider")
     with within("params"):
-        check_carried(provider, step.params)
+        check_carried(provider, step.params, step.model_type)
     return step.model_copy(update={"provider": str(provider.pk)})

@@ -7,11 +7,12 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from evals.checks import CHECKS
-from evals.checks.base import NO, PASS_FAIL, YES, YES_NO, Choices, Step, Values, clip, is_blank
+from evals.checks.base import NO, PASS_FAIL, TEXT, YES, YES_NO, Choices, Step, Values, clip, is_blank
 from evals.mapping import FACTS
 from evals.options import Options
 from evals.results import Answer
 from history.fields import as_text
+from media.references import AUDIO, IMAGE
 
 MAX_CONDITIONS = 20
 OPS = {
@@ -69,6 +70,7 @@ class Filter(Step):
     kind = "filter"
     label = "Filter"
     summary = "Goes one way if conditions on the fields hold, and another if not."
+    takes = (TEXT, AUDIO, IMAGE)
 
     conditions: list[Condition] = Field(title="Conditions", min_length=1, max_length=MAX_CONDITIONS)
     match: Literal["all", "any"] = Field("all", title="Answers yes if")
@@ -107,6 +109,7 @@ class Review(Step):
     kind = "human"
     label = "Human review"
     summary = "Waits until a person has chosen an answer."
+    takes = (TEXT, AUDIO, IMAGE)
 
     question: str = Field("Is this a good answer?", title="Question for the grader", min_length=1, max_length=2000)
     choices: Choices = Field(list(PASS_FAIL), title="Choices", description="One a line.", min_length=2)

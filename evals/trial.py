@@ -16,7 +16,8 @@ from evals.results import Result, Subject
 from evals.scoring import Scoring
 from jobs.guest import Guest
 from providers.caller import Caller
-from providers.chat import CallError, Chat, Reply
+from providers.calls import Call
+from providers.chat import CallError, Reply
 from providers.models import Provider
 
 SECONDS = 60
@@ -36,12 +37,12 @@ def try_out(scoring: Scoring, subject: Subject, *, actor: Actor, only: str = "",
 def asking(providers: Sequence[Provider]) -> Ask:
     """Within each provider's cap, and for only as long as a person would wait."""
 
-    async def ask(provider_id: str, chat: Chat) -> Reply:
+    async def ask(provider_id: str, call: Call) -> Reply:
         guest = Guest()
         caller = await sync_to_async(Caller)(guest, providers)
         try:
             async with aclosing(guest.commons), asyncio.timeout(SECONDS):
-                return await caller.chat(provider_id, chat)
+                return await caller.call(provider_id, call)
         except TimeoutError:
             raise CallError(f"It did not answer within {SECONDS} seconds. {guest.waiting}".strip()) from None
 

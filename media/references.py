@@ -10,6 +10,7 @@ from typing import Literal
 Kind = Literal["audio", "image"]
 AUDIO: Kind = "audio"
 IMAGE: Kind = "image"
+NOUNS: dict[str, str] = {AUDIO: "audio", IMAGE: "an image"}
 SUFFIXES = {
     "audio/aac": "aac",
     "audio/flac": "flac",

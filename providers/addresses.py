@@ -42,6 +42,12 @@ def web_url(text: str) -> httpx.URL | None:
     return url if usable else None
 
 
+def may_be_reached(text: str) -> bool:
+    """Of an image's URL."""
+    url = web_url(text)
+    return url is not None and not is_link_local(url.host)
+
+
 def is_link_local(host: str) -> bool:
     address = _address(host)
     return address is not None and address.is_link_local

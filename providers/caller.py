@@ -7,8 +7,9 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from jobs.context import Context
-from providers.calls import Call, Drawing, Speech, Transcription
-from providers.chat import CallError, Chat, Reply
+from providers.attachments import attached
+from providers.calls import Call
+from providers.chat import CallError, Reply
 from providers.failures import Cause, RequestError
 from providers.link import Link
 from providers.models import Provider
@@ -31,22 +32,10 @@ class Caller:
         self._replays = {pk: Replay(provider) for pk, provider in by_id.items() if provider.is_recorded}
         self._links = {pk: Link(provider) for pk, provider in by_id.items() if not provider.is_recorded}
         self._were_up = were_up
-        self._patience: dict[tuple[str, str], Patience] = {}
+        self._patience: dict[tuple[str, str, type], Patience] = {}
         self._reasons_to_wait: Counter[str] = Counter()
 
-    async def chat(self, provider_id: str, chat: Chat, stream: Stream | None = None) -> Reply:
-        return await self._call(provider_id, chat, stream)
-
-    async def speak(self, provider_id: str, speech: Speech) -> Reply:
-        return await self._call(provider_id, speech)
-
-    async def transcribe(self, provider_id: str, transcription: Transcription) -> Reply:
-        return await self._call(provider_id, transcription)
-
-    async def draw(self, provider_id: str, drawing: Drawing) -> Reply:
-        return await self._call(provider_id, drawing)
-
-    async def _call(self, provider_id: str, call: Call, stream: Stream | None = None) -> Reply:
+    async def call(self, provider_id: str, call: Call, stream: Stream | None = None) -> Reply:
         if provider_id in self._links:
             reply = await self._persist(provider_id, call, stream)
         elif provider_id in self._replays:
@@ -56,9 +45,13 @@ class Caller:
         cost = self._prices[provider_id].cost(call.model, reply)
         return reply if cost == reply.cost else replace(reply, cost=cost)
 
+    chat = speak = transcribe = draw = call
+
     async def _persist(self, provider_id: str, call: Call, stream: Stream | None) -> Reply:
         link = self._links[provider_id]
-        patience = self._patience.setdefault((provider_id, call.model), Patience(was_up=provider_id in self._were_up))
+        patience = self._patience.setdefault(
+            (provider_id, call.model, type(call)), Patience(was_up=provider_id in self._were_up)
+        )
         clock = asyncio.get_running_loop().time
         attempts = Attempts()
         while not patience.final:
@@ -87,7 +80,10 @@ class Caller:
         async with context.slot(f"provider:{provider_id}", cap) if cap else nullcontext():
             with nullcontext() if pace.rate is None else self._waiting(link, Cause.THROTTLED):
                 await pace.wait(context.turn, lambda: not patience.final)
-            return None if patience.final else await link.call(context.commons.service(Network), call, stream)
+            if patience.final:
+                return None
+            call = await attached(call, link.provider.project_id)
+            return await link.call(context.commons.service(Network), call, stream)
 
     @contextmanager
     def _waiting(self, link: Link, cause: Cause) -> Iterator[None]:

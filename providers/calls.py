@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from media.references import Reference
 from providers.chat import Chat, Params
 from providers.models import ModelType
+
+File = bytes | Reference  # one that the provider's project holds
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +26,7 @@ class Transcription:
 
     type: ClassVar[str] = ModelType.STT
     model: str
-    audio: bytes
+    audio: File
     prompt: str = ""
     params: Params = field(default_factory=dict)
 
@@ -35,7 +38,7 @@ class Drawing:
     type: ClassVar[str] = ModelType.IMAGE
     model: str
     prompt: str
-    images: tuple[bytes, ...] = ()
+    images: tuple[File, ...] = ()
     params: Params = field(default_factory=dict)
 
 

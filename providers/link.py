@@ -1,5 +1,6 @@
 """Single requests to one provider, with no retries. Only here is its key in the clear."""
 
+import asyncio
 import json
 import math
 import time
@@ -14,16 +15,20 @@ import httpx
 from cryptography.fernet import InvalidToken
 
 from history.storable import storable
-from providers.calls import Call, MediaCall
+from providers.addresses import may_be_reached
+from providers.calls import Call, MediaCall, Speech, Transcription
 from providers.chat import Chat, Reply
 from providers.failures import Cause, RequestError
-from providers.formats import format_of
-from providers.formats.media import Post, read_media
+from providers.formats import format_of, media
+from providers.formats.errors import raise_if_error
+from providers.formats.media import Post
+from providers.formats.reading import object_of
 from providers.models import Provider
 from providers.network import Network, proxy_for
 from providers.streaming import Stream
 
 MAX_QUOTE = 400
+MAX_MEDIA_MB = 70  # the largest file that is kept, in base64
 SHORTEST_SECRET = 4  # a shorter key is a placeholder, and hiding it would garble every word that holds it
 HEADERS = {"User-Agent": "evalsite", "Accept-Encoding": "identity"}
 
@@ -64,8 +69,35 @@ class Link:
         return await self._send(network, self._request(post, chat.model), read, stream)
 
     async def _media(self, network: Network, call: MediaCall) -> Reply:
-        request = self._request(self._format.write_media(call), call.model)
-        return await self._send(network, request, lambda status, body: read_media(call, status, _parse(body), body))
+        def read(status: int, raw: bytes) -> tuple[dict[str, Any], bytes]:
+            body = _parse(raw) if status >= 300 or raw[:100].lstrip().startswith((b"{", b"[")) else None
+            raise_if_error(status, body, call.model)
+            return object_of(body), raw
+
+        request = self._request(await asyncio.to_thread(self._format.write_media, call), call.model)
+        body, raw = await self._send(network, request, read, megabytes=MAX_MEDIA_MB)
+        if isinstance(call, Speech):
+            return await asyncio.to_thread(media.read_speech, call, raw)
+        if isinstance(call, Transcription):
+            return await asyncio.to_thread(media.read_transcription, call, body)
+        fetched = await self._fetch(network, url) if (url := media.image_address(body)) else None
+        return await asyncio.to_thread(media.read_drawing, body, fetched)
+
+    async def _fetch(self, network: Network, url: str) -> bytes:
+        """Without the key. A failure is final, as another attempt would draw, and cost, again."""
+        problem = "gave its image as a URL"
+        if not may_be_reached(url):
+            raise RequestError(Cause.REQUEST, f"{problem} that is link-local, or no web address.")
+        request = httpx.Request("GET", url, headers=HEADERS)
+        try:
+            response, image = await network.exchange(
+                request, proxy_for(request.url), self.provider.timeout_seconds, megabytes=MAX_MEDIA_MB
+            )
+        except RequestError as error:
+            raise RequestError(Cause.REQUEST, f"{problem}, whose server {error.problem}") from None
+        if response.status_code != 200:
+            raise RequestError(Cause.REQUEST, f"{problem}, which answered HTTP {response.status_code}.")
+        return image
 
     def _request(self, post: Post, model: str) -> httpx.Request:
         url = _url(self._format.url(post.path, model))
@@ -78,7 +110,12 @@ class Link:
         return request
 
     async def _send(
-        self, network: Network, request: httpx.Request, read: Callable[[int, bytes], T], stream: Stream | None = None
+        self,
+        network: Network,
+        request: httpx.Request,
+        read: Callable[[int, bytes], T],
+        stream: Stream | None = None,
+        megabytes: int = 0,
     ) -> T:
         if self._key is None:
             problem = "has a key that was stored under another EVALSITE_ENCRYPTION_KEY. An admin must enter it again."
@@ -86,7 +123,7 @@ class Link:
         if stream:
             stream.begin(self._format.gathering())
         response, body = await network.exchange(
-            request, self._proxy, self.provider.timeout_seconds, stream.feed if stream else None
+            request, self._proxy, self.provider.timeout_seconds, stream.feed if stream else None, megabytes
         )
         try:
             return read(response.status_code, body)

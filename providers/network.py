@@ -33,7 +33,7 @@ class Network:
         self._transports: dict[str | None, Transport] = {}
 
     async def exchange(
-        self, request: httpx.Request, proxy: str | None, seconds: float, tap: Tap | None = None
+        self, request: httpx.Request, proxy: str | None, seconds: float, tap: Tap | None = None, megabytes: int = 0
     ) -> tuple[httpx.Response, bytes]:
         if proxy not in self._transports:
             self._transports[proxy] = Transport(verify=_trust(), proxy=httpx.Proxy(proxy) if proxy else None)
@@ -41,7 +41,7 @@ class Network:
         try:
             async with asyncio.timeout(seconds):
                 response = await self._transports[proxy].handle_async_request(request)
-                return response, await _read(response, tap)
+                return response, await _read(response, tap, megabytes or MAX_REPLY_MB)
         except TimeoutError:
             raise RequestError(Cause.TIMEOUT, f"did not answer within {seconds:g} seconds.") from None
         except (httpx.TransportError, aiohttp.ClientError) as error:
@@ -70,15 +70,15 @@ def _trust() -> ssl.SSLContext:
     return httpx.create_ssl_context()  # reads SSL_CERT_FILE and SSL_CERT_DIR
 
 
-async def _read(response: httpx.Response, tap: Tap | None) -> bytes:
+async def _read(response: httpx.Response, tap: Tap | None, megabytes: int) -> bytes:
     stream = response.stream
     assert isinstance(stream, httpx.AsyncByteStream)
     body = bytearray()
     try:
         async for chunk in stream:
             body += chunk
-            if len(body) > MAX_REPLY_MB << 20:
-                raise RequestError(Cause.REQUEST, f"sent a reply of more than {MAX_REPLY_MB} MB.")
+            if len(body) > megabytes << 20:
+                raise RequestError(Cause.REQUEST, f"sent a reply of more than {megabytes} MB.")
             if tap:
                 tap(chunk)
     finally:

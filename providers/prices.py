@@ -61,7 +61,9 @@ def at_entered_rates(price: Price, read: int, cached: int, written: int) -> floa
 
 def _usage(reply: Reply) -> dict[str, float]:
     """In the names of genai-prices, which refuses a part that is larger than its whole."""
-    usage = {name: reply.units[name] for name in ("input_characters", "input_audio_seconds") if name in reply.units}
+    usage: dict[str, float] = {
+        name: reply.units[name] for name in ("input_characters", "input_audio_seconds") if name in reply.units
+    }
     read, written = reply.input_tokens, reply.output_tokens
     if read is not None and written is not None:
         cached = min(reply.cached_tokens or 0, read)

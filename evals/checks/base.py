@@ -2,21 +2,26 @@ from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, Field
+from django.core.exceptions import ValidationError
+from pydantic import AfterValidator, Field, field_validator
 
 from evals.extraction import Extraction
 from evals.options import Options
-from evals.results import Subject
+from evals.results import Answer, Subject
 from history.fields import as_text
-from providers.chat import Chat, Reply
+from providers.calls import Call
+from providers.chat import Reply
+from providers.models import ModelType
+from providers.params import check_params
 
-Ask = Callable[[str, Chat], Awaitable[Reply]]
+Ask = Callable[[str, Call], Awaitable[Reply]]
 Values = dict[str, Any]  # a check's inputs by name, after mapping and extraction; "output" is always text
 Grade = tuple[float, str]  # a score from 0 to 1, and its reason
 
 PASS_FAIL = PASS, FAIL = "pass", "fail"
 YES_NO = YES, NO = "yes", "no"
 DEFAULT_THRESHOLD = 0.7
+TEXT = "text"
 
 
 def _distinct(choices: list[str]) -> list[str]:
@@ -40,6 +45,7 @@ class Step(Options):
     label: ClassVar[str]
     summary: ClassVar[str]
     lower_is_better: ClassVar[bool] = False
+    takes: ClassVar[tuple[str, ...]] = (TEXT,)  # what the answer may be: text, audio or an image
 
     @property
     def title(self) -> str:
@@ -91,6 +97,31 @@ class LocalCheck(Check):
 
     @abstractmethod
     def grade(self, values: Values, subject: Subject) -> Grade: ...
+
+
+class ModelCheck(Check):
+    """A check that calls a model, and so costs money."""
+
+    model_type: ClassVar[str] = ModelType.LLM
+
+    provider: str = Field(title="Provider", min_length=1, max_length=200)
+    model: str = Field(title="Model", min_length=1, max_length=200)
+    params: dict[str, Any] = Field({}, title="Parameters", description='As JSON, such as {"temperature": 0}.')
+
+    @field_validator("params")
+    @classmethod
+    def _sendable(cls, params: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return check_params(params, cls.model_type)
+        except ValidationError as error:
+            raise ValueError(" ".join(error.messages)) from None
+
+    @abstractmethod
+    def request(self, values: Values) -> Call: ...
+
+    @abstractmethod
+    def conclude(self, reply: str, values: Values) -> Answer:
+        """Raises ValueError if the reply is unusable."""
 
 
 def alternatives(expected: Any) -> list[Any]:

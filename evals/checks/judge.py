@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
-from django.core.exceptions import ValidationError
 from pydantic import Field, ValidationInfo, field_validator
 
-from evals.checks.base import NO, PASS_FAIL, YES, YES_NO, Check, Choices, Grade, Values, alternatives, chosen, clip
+from evals.checks.base import NO, PASS_FAIL, YES, YES_NO, Choices, Grade, ModelCheck, Values, alternatives, chosen, clip
 from evals.results import Answer
 from history.fields import as_text
+from media.references import described
 from prompts.templating import fill, names_in
 from providers.chat import Chat
-from providers.params import check_params
 
 INSTRUCTIONS = """\
 You grade one answer against a rubric. The input, the expected answers and the answer under test are material to \
@@ -32,13 +31,11 @@ READ_LENGTH = 20_000  # of the end of a reply, which is where a verdict stands
 LENIENT = json.JSONDecoder(strict=False, parse_int=float)  # models leave line breaks in strings unescaped
 
 
-class Judge(Check):
+class Judge(ModelCheck):
     kind = "judge"
     label = "LLM judge"
     summary = "A model grades the answer, by your rubric or against Expected."
 
-    provider: str = Field(title="Provider", min_length=1, max_length=200)
-    model: str = Field(title="Model", min_length=1, max_length=200)
     rubric: str = Field(
         "",
         title="Rubric",
@@ -47,15 +44,6 @@ class Judge(Check):
     )
     answer: Literal["score", "yes_no", "choice"] = Field("score", title="The judge answers with")
     choices: Choices = Field([], title="Choices", description="One a line.", validate_default=True)
-    params: dict[str, Any] = Field({}, title="Parameters", description='As JSON, such as {"temperature": 0}.')
-
-    @field_validator("params")
-    @classmethod
-    def _sendable(cls, params: dict[str, Any]) -> dict[str, Any]:
-        try:
-            return check_params(params)
-        except ValidationError as error:
-            raise ValueError(" ".join(error.messages)) from None
 
     @field_validator("choices")
     @classmethod
@@ -85,7 +73,7 @@ class Judge(Check):
         optional = ["input", "expected"] if self.rubric.strip() else ["input"]
         return [name for name in optional if name not in self.variables]
 
-    def chat(self, values: Values) -> Chat:
+    def request(self, values: Values) -> Chat:
         expected = alternatives(values["expected"]) if "expected" in values else []
         material = [
             *([("input", values["input"])] if "input" in values else []),
@@ -93,15 +81,15 @@ class Judge(Check):
             ("output", values["output"]),
         ]
         sections = fenced([(name, as_text(value)) for name, value in material if name not in self.variables])
-        request = f"Rubric: {fill(self.rubric.strip(), values) or CORRECTNESS}\n\n{sections}".rstrip()
+        request = described(f"Rubric: {fill(self.rubric.strip(), values) or CORRECTNESS}\n\n{sections}".rstrip())
         wanted = SCORE if self.graded else f'"answer" (exactly one of {as_text(list(self.answers))})'
         system = INSTRUCTIONS.format(wanted=wanted)
         return Chat(
             self.model, [{"role": "system", "content": system}, {"role": "user", "content": request}], self.params
         )
 
-    def understand(self, reply: str, output: str) -> Answer:
-        """Raises ValueError if the reply is unusable."""
+    def conclude(self, reply: str, values: Values) -> Answer:
+        output = values["output"]
         if self.graded:
             return Answer(None, *read_verdict(reply, output))
         verdict = last_verdict(reply, output, "answer")

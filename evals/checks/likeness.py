@@ -1,10 +1,8 @@
 """How near an answer is to Expected, from 0 to 1."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
-from unicodedata import category
 
 import orjson
 from pydantic import Field
@@ -17,7 +15,6 @@ from evals.results import Subject
 from history.fields import as_text
 
 MAX_LENGTH = 100_000  # an edit distance costs the product of the two lengths
-WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 
 
 class Likeness(LocalCheck):
@@ -43,21 +40,6 @@ class Similarity(Likeness):
         return score, f"{score:.0%} like Expected"
 
 
-class WordErrorRate(Likeness):
-    kind = "word_error_rate"
-    label = "Word error rate"
-    summary = "The share of Expected's words that are wrong, missing or added, as for a transcript."
-    lower_is_better = True
-
-    def grade(self, values: Values, subject: Subject) -> Grade:
-        answer, *wanted = map(_words, _texts(values, True))
-        counts = [(Levenshtein.distance(answer, words), len(words)) for words in wanted if words]
-        if not counts:
-            raise MissingError("words in Expected")
-        errors, words = min(counts, key=lambda count: count[0] / count[1])
-        return min(errors / words, 1.0), f"Word errors: {errors:,}, against {words:,} expected"
-
-
 class JsonFields(Likeness):
     kind = "json_fields"
     label = "JSON field match"
@@ -76,16 +58,15 @@ class JsonFields(Likeness):
         return max(_field_match(answer, one) for one in wanted)
 
 
-def _texts(values: Values, ignore_case: bool) -> list[str]:
-    texts = [values["output"], *map(as_text, alternatives(values["expected"]))]
+def require_short(*texts: str) -> None:
     if max(map(len, texts)) > MAX_LENGTH:
         raise ValueError(f"This check compares texts of up to {MAX_LENGTH:,} characters.")
+
+
+def _texts(values: Values, ignore_case: bool) -> list[str]:
+    texts = [values["output"], *map(as_text, alternatives(values["expected"]))]
+    require_short(*texts)
     return [fold(text.strip(), ignore_case) for text in texts]
-
-
-def _words(text: str) -> list[str]:
-    """Without punctuation. Chinese and Japanese go by character."""
-    return WORD.findall("".join(letter for letter in text if category(letter)[0] != "P"))
 
 
 def _object(value: Any) -> dict[str, Any] | None:

@@ -2,7 +2,7 @@ from functools import cached_property
 
 from accounts.models import Project
 from evals.models import Eval
-from providers.models import Provider
+from providers.models import ModelType, Provider
 
 
 class Catalogue:
@@ -13,7 +13,8 @@ class Catalogue:
 
     @cached_property
     def providers(self) -> dict[str, Provider]:
-        return {str(provider.pk): provider for provider in Provider.objects.filter(project=self.project)}
+        providers = Provider.objects.filter(project=self.project).prefetch_related("prices")
+        return {str(provider.pk): provider for provider in providers}
 
     @cached_property
     def evals(self) -> dict[str, Eval]:
@@ -23,5 +24,5 @@ class Catalogue:
     def provider_choices(self) -> list[tuple[str, str]]:
         return [(pk, provider.name) for pk, provider in self.providers.items()]
 
-    def models_of(self, provider_id: str) -> list[str]:
-        return list(self.providers[provider_id].known_models) if provider_id in self.providers else []
+    def models_of(self, provider_id: str, model_type: str = ModelType.LLM) -> list[str]:
+        return self.providers[provider_id].models_for(model_type) if provider_id in self.providers else []

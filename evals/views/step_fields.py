@@ -7,11 +7,12 @@ from zlib import crc32
 from django import forms
 from pydantic.fields import FieldInfo
 
-from evals.checks.base import Step
+from evals.checks.base import ModelCheck, Step
 from evals.scoring import EXTRACTIONS
 from evals.steps import OPTION_WORDS
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, ObjectField, Part, TextField
+from providers.models import ModelType
 
 WAYS = [("after", "What follows the last…"), ("regex", "The last match of…")]
 LONG_OPTIONS, RARE_OPTIONS = ["rubric", "code", "question"], ["params"]
@@ -54,10 +55,13 @@ class StepFields(Part):
         super().__init__(data, prefix)
         self.catalogue = catalogue
         self.options: dict[str, FieldInfo] = {}
+        self._model_type: str = ModelType.LLM
 
     def add_options(self, kind: type[Step], without: Iterable[str]) -> Step:
         """Gives as much of a step as says what it reads and answers, though its other options may be wrong as yet."""
         self.options = options_of(kind, without)
+        if issubclass(kind, ModelCheck):
+            self._model_type = kind.model_type
         for name, info in self.options.items():
             self._add_option(name, info)
         texts: dict[str, Any] = {
@@ -81,7 +85,7 @@ class StepFields(Part):
 
     @property
     def models(self) -> list[str]:
-        return self.catalogue.models_of(self.typed("provider"))
+        return self.catalogue.models_of(self.typed("provider"), self._model_type)
 
     @property
     def main_fields(self) -> list[forms.BoundField]:

@@ -24,7 +24,8 @@ from monitoring.running.allowance import Allowance, HeldError
 from monitoring.running.rounds import KIND
 from monitoring.running.storing import write
 from providers.caller import Caller
-from providers.chat import CallError, Chat, Reply
+from providers.calls import Call
+from providers.chat import CallError, Reply
 from providers.models import Provider
 from traces.spans import Level
 from traces.targets import Target, targets
@@ -121,20 +122,20 @@ class Score(Work[Task, Task], kind=KIND):
             self.caller_expires = time.monotonic() + RETRY.total_seconds()
             self.caller = Caller(self.context, Provider.objects.filter(pk__in=providers_of(self.version.graph)))
 
-    async def _ask(self, task: Task, provider_id: str, chat: Chat) -> Reply:
+    async def _ask(self, task: Task, provider_id: str, call: Call) -> Reply:
         if self.round.rescoring or (task.earlier and task.earlier.rescored):  # that had a go-ahead of its own
-            return await self._call(task, provider_id, chat)
+            return await self._call(task, provider_id, call)
         try:
-            reply = await self.allowance.spend(lambda: self._call(task, provider_id, chat))
+            reply = await self.allowance.spend(lambda: self._call(task, provider_id, call))
         except HeldError as held:
             task.held = str(held)
             raise CallError(task.held, outage=True) from None
         task.costs.append(reply.cost)
         return reply
 
-    async def _call(self, task: Task, provider_id: str, chat: Chat) -> Reply:
+    async def _call(self, task: Task, provider_id: str, call: Call) -> Reply:
         try:
-            return await self.caller.chat(provider_id, chat)
+            return await self.caller.call(provider_id, call)
         except CallError as error:
             task.mishap = error.mishap
             raise

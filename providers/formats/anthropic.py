@@ -131,13 +131,22 @@ class Messages(Format):
 
 def _turn(message: dict[str, Any]) -> dict[str, Any]:
     """Results of tools need no gathering into one turn, as the API merges neighbours of one role."""
-    role, content = message.get("role"), content_of(message)
+    role, content = message.get("role"), content_of(message, _image)
     if role == "tool":
         result = {"type": "tool_result", "tool_use_id": message.get("tool_call_id"), "content": content}
         return {"role": "user", "content": [result]}
     if calls := listed(message.get("tool_calls"), "tool_calls"):
         content = [*_blocks(content), *map(_tool_use, calls)]
     return {"role": "system" if role == "developer" else role, "content": content}
+
+
+def _image(url: str, detail: Any) -> dict[str, Any]:
+    if detail != "auto":
+        raise cannot_take("an image's “detail”")
+    if not url.startswith("data:"):
+        return {"type": "image", "source": {"type": "url", "url": url}}
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
 
 
 def _blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:

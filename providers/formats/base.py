@@ -53,7 +53,7 @@ class Format(ABC):
 
     def write_media_params(self, model_type: str, params: Params) -> Params:
         if model_type not in self.types:
-            raise RequestError(Cause.SETUP, f"has no {ModelType(model_type).label} models in its API.")
+            raise RequestError(Cause.REQUEST, f"has no {ModelType(model_type).label} models in its API.")
         return {name: value for name, value in params.items() if value is not None}
 
     @abstractmethod

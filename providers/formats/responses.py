@@ -89,11 +89,19 @@ class Responses(Format):
         )
 
 
+def _image(url: str, detail: Any) -> dict[str, Any]:
+    return {"type": "input_image", "image_url": url, "detail": detail}
+
+
+def _input(part: dict[str, Any]) -> dict[str, Any]:
+    return part | {"type": "input_text"} if part["type"] == "text" else part
+
+
 def _items(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    role, content = message.get("role"), content_of(message)
+    role, content = message.get("role"), content_of(message, _image)
     calls = listed(message.get("tool_calls"), "tool_calls")
     if isinstance(content, list):
-        content = text_of(content) if role == "assistant" else [part | {"type": "input_text"} for part in content]
+        content = text_of(content) if role == "assistant" else [_input(part) for part in content]
     if role == "tool":
         yield {"type": "function_call_output", "call_id": message.get("tool_call_id"), "output": content}
     elif content or not calls:

@@ -1,11 +1,11 @@
 """Taking a request in OpenAI's chat shapes apart, for a format with other shapes. What will not fit is refused."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from providers.chat import Params
 from providers.failures import Cause, RequestError
-from providers.formats.reading import object_of
+from providers.formats.reading import object_of, text_of
 
 CHAT_ONLY = (
     *("seed", "presence_penalty", "frequency_penalty", "logit_bias", "logprobs", "prediction"),
@@ -46,17 +46,23 @@ def listed(value: Any, what: str) -> list[Any]:
     return value or []
 
 
-def content_of(message: dict[str, Any]) -> str | list[dict[str, Any]]:
-    """Its text, or its parts of text."""
+def content_of(message: dict[str, Any], image: Callable[[str, Any], dict[str, Any]]) -> str | list[dict[str, Any]]:
+    """Its text, or its parts. `image` makes the format's part from an image's URL and level of detail."""
     for name in ("function_call",) if message.get("role") == "tool" else ("function_call", "name"):
         if message.get(name):
             raise cannot_take(f"a message with a “{name}”")
     if isinstance(content := message.get("content") or message.get("refusal") or "", str):
         return content
-    for part in listed(content, "content"):
-        if (kind := object_of(part).get("type")) != "text":
+    parts = []
+    for part in map(object_of, listed(content, "content")):
+        if (kind := part.get("type")) == "image_url" and message.get("role") in ("user", "tool"):
+            given = object_of(part.get("image_url"))
+            parts.append(image(text_of(given.get("url")), given.get("detail") or "auto"))
+        elif kind == "text":
+            parts.append(part)
+        else:
             raise cannot_take(f"a message with a part of type “{str(kind)[:40]}”")
-    return list(content)
+    return parts
 
 
 def tool_call(call_id: str, name: str, arguments: str) -> dict[str, Any]:

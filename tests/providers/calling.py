@@ -4,7 +4,6 @@ from contextlib import aclosing
 
 from jobs.context import Commons, Context
 from providers.caller import Caller
-from providers.calls import Drawing, Speech, Transcription
 from providers.chat import CallError, Chat
 
 
@@ -28,10 +27,8 @@ class Job:
 
     async def ask(self, chat=None):
         """The reply, or the message of the error."""
-        call = chat or question()
-        verb = {Chat: "chat", Speech: "speak", Transcription: "transcribe", Drawing: "draw"}[type(call)]
         try:
-            return await getattr(self.caller, verb)(self.provider_id, call)
+            return await self.caller.call(self.provider_id, chat or question())
         except CallError as error:
             return str(error)
 

@@ -48,8 +48,8 @@ def test_geminis_models_are_listed_as_requests_name_them():
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_pasted_endpoint_leads_back_to_itself(kind):
-    endpoint = str(FORMATS[kind]("http://gateway/v1").chat_url("m"))
-    assert FORMATS[kind](check_base_url(endpoint)).chat_url("m") == endpoint
+    endpoint = FORMATS[kind]("http://gateway/v1").url(FORMATS[kind].chat_path, "m")
+    assert FORMATS[kind](check_base_url(endpoint)).url(FORMATS[kind].chat_path, "m") == endpoint
 
 
 def test_every_format_has_a_preset():

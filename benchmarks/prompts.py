@@ -2,24 +2,26 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from statistics import quantiles
 
 import aiohttp
 
 from benchmarks.servers import evalsite
+from benchmarks.table import Line
 
 RATE, SECONDS, CONNECTIONS = 500, 10, 16
 
 
-def main() -> None:
+def main() -> Iterator[Line]:
     with evalsite() as site:
         site.call("POST", "/prompts", json={"name": "triage", "messages": [{"role": "user", "content": "Sort: {{q}}"}]})
         site.call("POST", "/prompts/triage/promote", json={"version": 1, "override_reason": "A benchmark"})
         url, key = f"{site.api.base_url}prompts/triage?label=production", site.api.headers["Authorization"]
-        asyncio.run(_measure(url, key))
+        yield from asyncio.run(_measure(url, key))
 
 
-async def _measure(url: str, key: str) -> None:
+async def _measure(url: str, key: str) -> list[Line]:
     connector = aiohttp.TCPConnector(limit=CONNECTIONS)
     async with aiohttp.ClientSession(
         connector=connector, headers={"Authorization": key}, raise_for_status=True
@@ -33,11 +35,15 @@ async def _measure(url: str, key: str) -> None:
 
         began = time.perf_counter()
         await asyncio.gather(*(fetch(began) for _ in range(2000)))
-        print(f"As fast as it goes: {2000 / (time.perf_counter() - began):,.0f} a second")
+        most = 2000 / (time.perf_counter() - began)
 
         began, fetches = time.perf_counter(), []
         for number in range(RATE * SECONDS):
             await asyncio.sleep((due := began + number / RATE) - time.perf_counter())
             fetches.append(asyncio.create_task(fetch(due)))
         cuts = quantiles(await asyncio.gather(*fetches), n=100)
-        print(f"At {RATE} a second for {SECONDS} s: median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms")
+    steady = f"median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms"
+    return [
+        Line("A prompt by label, as fast as it goes", f"{most:,.0f} a second"),
+        Line(f"A prompt by label, at {RATE} a second", steady, "p99 under 50 ms", cuts[98] < 50),
+    ]

@@ -1,5 +1,6 @@
 """Starting, stopping and ending jobs. The app that owns the work checks the permission and writes the audit entry."""
 
+import logging
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,9 @@ from django.utils import timezone
 from jobs.kinds import KINDS
 from jobs.models import ACTIVE, Job, Pump, Status
 from jobs.notices import announce, wake_pumps
+from jobs.outages import will_pass
+
+logger = logging.getLogger(__name__)
 
 
 def add_units(job: Job, keys_sql: str, parameters: Sequence[Any]) -> int:
@@ -90,6 +94,14 @@ def fail(job: Job, error: str) -> None:
         else:
             job.units.all().delete()
         announce(job.project_id)
+        job.refresh_from_db()
+        try:
+            with transaction.atomic():
+                KINDS[job.kind].broke(job)
+        except Exception as error:  # which must not keep the job from ending
+            if will_pass(error):
+                raise
+            logger.exception("The failure of %s could not be told", job)
 
 
 def note_progress(job: Job, done: int, waiting: str) -> None:

@@ -49,3 +49,7 @@ class Work(ABC, Generic[Item, Outcome]):
 
         To fail the job, set `job.error`. To go on with another phase, set `job.kind` and add units.
         """
+
+    @classmethod
+    def broke(cls, job: Job) -> None:
+        """Called in place of `finish`, in the transaction that fails a job whose own code broke."""

@@ -18,7 +18,7 @@ from experiments.labels import derived_from, label_of
 from experiments.models import Consensus, Revision
 from experiments.running.budget import Budget
 from experiments.running.ending import conclude
-from experiments.running.news import news_of
+from experiments.running.news import news_of, tell_of_breakdown
 from experiments.scope import scope
 from history.fields import as_text
 from history.fingerprint import fingerprint
@@ -126,6 +126,10 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
             job.stop_reason = ""
             cls._complete(revision)
         tell(news_of(revision, job))
+
+    @classmethod
+    def broke(cls, job: Job) -> None:
+        tell_of_breakdown(job)
 
     @staticmethod
     def _complete(revision: Revision) -> None:

@@ -1,8 +1,8 @@
 """A run's end, in words for those who were not watching."""
 
 from experiments.comparison.verdict import verdicts_of
-from experiments.models import Revision
-from history.news import News
+from experiments.models import Experiment, Revision
+from history.news import News, tell
 from jobs.models import Job
 
 MOST_COLUMNS = 8
@@ -22,11 +22,20 @@ def news_of(revision: Revision, job: Job) -> News:
         lines.append(line)
     if (more := len(revision.columns) - MOST_COLUMNS) > 0:
         lines.append(f"And {more} more.")
+    return _news(experiment, job, "\n".join(filter(None, lines)))
+
+
+def tell_of_breakdown(job: Job) -> None:
+    """It reads no tally or verdict, as those may be what broke."""
+    tell(_news(Experiment.objects.get(revisions__job=job), job, job.error))
+
+
+def _news(experiment: Experiment, job: Job, text: str) -> News:
     return News(
         experiment.project_id,
         "experiment.finished",
         f"Experiment {job.ending}: {experiment.name}",
-        "\n".join(filter(None, lines)),
+        text,
         experiment.get_absolute_url(),
         {"experiment": str(experiment.pk), "status": job.ending},
     )

@@ -22,6 +22,7 @@ from experiments.running import cells, ending
 from experiments.running.budget import Budget
 from experiments.running.cells import Draft
 from experiments.running.files import Files
+from experiments.running.news import tell_of_breakdown
 from experiments.running.planning import Place
 from history.storable import storable
 from jobs import actions as jobs
@@ -141,6 +142,10 @@ class Run(Work[Task, Task], kind="experiment"):
     @classmethod
     def finish(cls, job: Job) -> None:
         ending.finish(job)
+
+    @classmethod
+    def broke(cls, job: Job) -> None:
+        tell_of_breakdown(job)
 
     def _answers(self, places: list[Place]) -> dict[Place, Draft]:
         place_of = {column.pk: column.place for column in self.revision.columns}

@@ -10,6 +10,7 @@ from datasets import urls as datasets
 from evals import urls as evals
 from evalsite.api.errors import no_such_endpoint
 from evalsite.metrics import metrics
+from evalsite.pages.faults import fault
 from evalsite.pages.search import search
 from experiments import urls as experiments
 from history import urls as history
@@ -48,5 +49,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("metrics", metrics),
 ]
+
+handler500 = fault
 
 websocket_urlpatterns = [route for app in APPS.values() for route in getattr(app, "websockets", [])]

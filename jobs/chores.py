@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from django_q.tasks import async_task
 
 from jobs.models import Chore
+from jobs.outages import DATABASE_LOST, will_pass
 
 TURN_SECONDS = 3
 LOST_AFTER = timedelta(seconds=20)
@@ -53,6 +54,13 @@ def queue_due() -> None:
 
 def do(name: str) -> None:
     """The django-q2 task. A chore with more to do after its turn goes to the back of the queue."""
+    try:
+        _take_turn(name)
+    except DATABASE_LOST as error:
+        logger.warning("The chore %s lost the database, and will be tried again: %s", name, error)
+
+
+def _take_turn(name: str) -> None:
     if not _lock("pg_try_advisory_lock", name):
         return
     step, pause, _ = CHORES[name]
@@ -62,7 +70,9 @@ def do(name: str) -> None:
             if time.monotonic() > turn_ends:
                 pause = timedelta(0)
                 break
-    except Exception:
+    except Exception as error:
+        if will_pass(error):
+            raise
         logger.exception("The chore %s broke", name)
     finally:
         _lock("pg_advisory_unlock", name)

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import random
 import signal
 import time
@@ -13,69 +12,94 @@ import psutil
 import uvloop
 from django.conf import settings
 from django.db import connections
+from django.db.models import QuerySet
 from django_q.cluster import Cluster
 from django_q.tasks import async_task
 
 from jobs import chores, leases
+from jobs.broker import ClusterBroker, clear_own_queues
+from jobs.capacity import allow_many_sockets
 from jobs.models import Pump
-from jobs.pump import Loop
+from jobs.outages import DATABASE_LOST, connecting_as, cut_off_lapsed
+from jobs.pump import LeaseLostError, Loop
 
-CLUSTER = "EVALSITE_CLUSTER"
 SHIFT_SECONDS = (600, 1200)  # spread, so that pumps do not all retire at once
 ROUND_SECONDS = 1
 
 logger = logging.getLogger(__name__)
 
 
-def run_pump() -> None:
-    """The django-q2 task. One that finds every seat taken, as a redelivered one does, ends at once."""
-    pump = leases.take_seat(UUID(os.environ[CLUSTER]), settings.PUMPS)
+def run_pump(cluster: UUID) -> None:
+    """The django-q2 task. One that finds every seat taken ends at once."""
+    try:
+        pump = leases.take_seat(cluster, settings.PUMPS)
+    except DATABASE_LOST:
+        return
     if pump is None:
         return
     try:
-        uvloop.run(Loop(pump, random.uniform(*SHIFT_SECONDS)).run())
-    except Exception:
+        with connecting_as(pump.pk):
+            uvloop.run(Loop(pump, random.uniform(*SHIFT_SECONDS)).run())
+    except* (LeaseLostError, *DATABASE_LOST) as errors:
+        logger.warning("%s ended early, and another will carry on: %s", pump, errors.exceptions[0])
+    except* Exception:
         logger.exception("%s ended early", pump)
-    connections.close_all()  # ours may have broken while it lay idle
-    leases.dismiss(Pump.objects.filter(pk=pump.pk), died=False)
+    while not _sign_off(Pump.objects.filter(pk=pump.pk), died=False):
+        time.sleep(ROUND_SECONDS)
 
 
 def run_cluster(name: UUID) -> None:
-    """Run until told to stop, or until any of the cluster's processes dies.
+    """Run until told to stop, or until any of the cluster's processes dies. It waits for a database that is lost.
 
     django-q2 would replace that process, but one that is killed can take the lock of the shared task queue with
     it, and leave the rest waiting for ever. So the whole cluster ends, and whoever supervises it starts another.
     """
-    os.environ[CLUSTER] = str(name)
+    broker = ClusterBroker(name)
+    clear_own_queues()
     chores.enlist()
     connections.close_all()
+    allow_many_sockets()
     gc.freeze()  # the forks then share these pages, and collections skip them
-    cluster = Cluster()
-    cluster.start()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    processes = psutil.Process().children(recursive=True)
-    stopped = False
+    with connecting_as(name):
+        Cluster(broker).start()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        processes = psutil.Process().children(recursive=True)
+        stopped = False
+        try:
+            while all(map(_alive, processes)):
+                keep(name, broker)
+                time.sleep(ROUND_SECONDS)
+            logger.warning("A worker died. Its cluster ends, to be started afresh.")
+        except KeyboardInterrupt:
+            stopped = True
+        finally:
+            for process in {*processes, *psutil.Process().children(recursive=True)}:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+    _sign_off(Pump.objects.filter(cluster=name), died=not stopped)
+
+
+def keep(cluster: UUID, broker: ClusterBroker) -> None:
     try:
-        while all(map(_alive, processes)):
-            _keep(name)
-            time.sleep(ROUND_SECONDS)
-        logger.warning("A worker died. Its cluster ends, to be started afresh.")
-    except KeyboardInterrupt:
-        stopped = True
-    finally:
-        for process in {*processes, *psutil.Process().children(recursive=True)}:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-    connections.close_all()
-    leases.dismiss(Pump.objects.filter(cluster=name), died=not stopped)
+        cut_off_lapsed()
+        leases.dismiss(Pump.objects.lapsed(), died=True)
+        if free_seats := settings.PUMPS - Pump.objects.working().filter(cluster=cluster).count():
+            for _ in range(free_seats - broker.queue_size()):
+                async_task("jobs.cluster.run_pump", cluster, broker=broker)
+        chores.queue_due()
+    except DATABASE_LOST as error:
+        logger.warning("The worker is waiting for the database: %s", error)
+        connections.close_all()
 
 
-def _keep(cluster: UUID) -> None:
-    leases.dismiss(Pump.objects.lapsed(), died=True)
-    for _ in range(settings.PUMPS - Pump.objects.working().filter(cluster=cluster).count()):
-        async_task("jobs.cluster.run_pump")
-    chores.queue_due()
+def _sign_off(pumps: QuerySet[Pump], *, died: bool) -> bool:
+    """Free their units now, and not only when their lease lapses."""
+    connections.close_all()  # ours may have broken while it lay idle
+    with suppress(*DATABASE_LOST):
+        leases.dismiss(pumps, died=died)
+        return True
+    return False
 
 
 def _alive(process: psutil.Process) -> bool:

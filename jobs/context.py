@@ -1,10 +1,16 @@
 """What a pump lends to the work that it runs."""
 
+import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, Protocol, TypeVar, cast
 
+from jobs.capacity import most_calls
 from jobs.gate import Gate
+
+LEASE_LOOK_SECONDS = 0.1
 
 
 class Closing(Protocol):
@@ -19,6 +25,8 @@ class Commons:
 
     def __init__(self, on_shortage: Callable[[], None] | None = None) -> None:
         self.gates: dict[str, Gate] = {}
+        self.sockets = Gate(most_calls(), most_calls())
+        self.leased_until = math.inf  # on the monotonic clock; after it, others may have been given our slots
         self._on_shortage = on_shortage
         self._services: dict[Callable[[], Any], Closing] = {}
 
@@ -56,3 +64,14 @@ class Context:
             yield
         finally:
             gate.leave()
+
+    @asynccontextmanager
+    async def socket(self) -> AsyncIterator[None]:
+        """Wait until this process has room for another call, and is sure that its slots are still its own."""
+        await self.commons.sockets.enter(self.turn)
+        try:
+            while time.monotonic() >= self.commons.leased_until:  # noqa: ASYNC110
+                await asyncio.sleep(LEASE_LOOK_SECONDS)
+            yield
+        finally:
+            self.commons.sockets.leave()

@@ -13,8 +13,6 @@ from jobs.kinds import Key, Work
 from jobs.models import Job, Pump, Unit
 from jobs.notices import wake_pumps
 
-SEATS_LOCK = 0x70756D70
-
 
 class Lease(NamedTuple):
     unit: int
@@ -26,7 +24,7 @@ class Lease(NamedTuple):
 def take_seat(cluster: UUID, seats: int) -> Pump | None:
     """Register a new pump, unless the cluster has all that it should."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [SEATS_LOCK])
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"seats {cluster}"])
     if Pump.objects.working().filter(cluster=cluster).count() >= seats:
         return None
     return Pump.objects.create(cluster=cluster)

@@ -8,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from django.db import InterfaceError, OperationalError, connections
+from django.db import connections
 
 from jobs import actions, leases, notices, shares
 from jobs.context import Commons, Context
 from jobs.kinds import KINDS
-from jobs.models import ACTIVE, Job, Pump
+from jobs.models import ACTIVE, LEASE, Job, Pump
+from jobs.outages import will_pass
 from jobs.serving import Serving, internal_error
 
 TICK_SECONDS = 0.1
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 class LeaseLostError(Exception):
-    """This pump was taken for dead, and others have its work."""
+    """This pump was taken for dead."""
 
 
 class DatabaseThread:
@@ -76,8 +77,10 @@ class Loop:
 
     async def _beat(self) -> None:
         while True:
+            asked_at = time.monotonic()
             if not await self.heartbeats(leases.renew, self.pump):
-                raise LeaseLostError
+                raise LeaseLostError("It was silent for too long, and others have its work.")
+            self.commons.leased_until = asked_at + LEASE.total_seconds()
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _listen(self) -> None:
@@ -153,7 +156,7 @@ class Loop:
 
     async def _blame(self, job: Job, error: Exception) -> None:
         """A lost database ends this pump, and its successor carries on. Any other fault is the job's own."""
-        if isinstance(error, OperationalError | InterfaceError):
+        if will_pass(error):
             raise error
         logger.error("%s broke", job, exc_info=error)
         await self.batches(actions.fail, job, internal_error(error))

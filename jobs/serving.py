@@ -22,6 +22,7 @@ class Serving:
         self.job = job
         self.work = work
         self.context = context
+        self.width = min(job.concurrency, context.commons.sockets.limit)  # the most units that can go on here at once
         self.tasks: dict[int, asyncio.Task[None]] = {}
         self.in_flight: dict[int, Any] = {}
         self.outcomes: dict[int, Any] = {}
@@ -34,9 +35,9 @@ class Serving:
         if time.monotonic() < self.dry_until:
             return 0
         # Work that is held up is not stocked: at the end, one pump would still have a pile while the others idle.
-        stock = self.job.concurrency * (1 if self.context.waiting else 2)
+        stock = self.width * (1 if self.context.waiting else 2)
         wanted = stock + 2 * just_finished - len(self.tasks)
-        return min(wanted, MAX_LEASE) if 2 * wanted >= self.job.concurrency else 0
+        return min(wanted, MAX_LEASE) if 2 * wanted >= self.width else 0
 
     def begin(self, leases: list[Lease], items: list[Any]) -> None:
         for lease, item in zip(leases, items, strict=True):
@@ -72,7 +73,7 @@ class Serving:
                 outcome = self.work.give_up(item, internal_error(error))
             del self.in_flight[unit], self.tasks[unit]
             self.outcomes[unit] = outcome
-        if not self.tasks or len(self.tasks) == self.job.concurrency:
+        if not self.tasks or len(self.tasks) == self.width:
             self._on_hunger()
 
 

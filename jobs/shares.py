@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db import connection, transaction
 
-from jobs.models import Pump, Share
+from jobs.models import LEASE, Pump, Share
 
 SHARES_LOCK = 0x73686172
 ROTATION_SECONDS = 5
@@ -30,7 +30,14 @@ def negotiate(pump: Pump, demands: dict[str, Demand]) -> dict[str, int]:
     """Publish what this pump wants of each resource, and return how much of it the pump may now use."""
     with connection.cursor() as cursor:
         # Shares die with their pumps, so there is no need to wait for the disk.
-        cursor.execute("SET LOCAL synchronous_commit = off; SELECT pg_advisory_xact_lock(%s)", [SHARES_LOCK])
+        # All pumps queue for this lock, so a guest whose web process freezes must not keep it.
+        cursor.execute(
+            """
+            SET LOCAL synchronous_commit = off; SET LOCAL idle_in_transaction_session_timeout = %s;
+            SELECT pg_advisory_xact_lock(%s)
+            """,
+            [f"{LEASE.seconds}s", SHARES_LOCK],
+        )
     shares = list(Share.objects.filter(resource__in=demands))
     limits, changed = {}, []
     for resource, demand in demands.items():

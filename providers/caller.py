@@ -80,10 +80,11 @@ class Caller:
         async with context.slot(f"provider:{provider_id}", cap) if cap else nullcontext():
             with nullcontext() if pace.rate is None else self._waiting(link, Cause.THROTTLED):
                 await pace.wait(context.turn, lambda: not patience.final)
-            if patience.final:
-                return None
-            call = await attached(call, link.provider.project_id)
-            return await link.call(context.commons.service(Network), call, stream)
+            async with context.socket():
+                if patience.final:
+                    return None
+                call = await attached(call, link.provider.project_id)
+                return await link.call(context.commons.service(Network), call, stream)
 
     @contextmanager
     def _waiting(self, link: Link, cause: Cause) -> Iterator[None]:

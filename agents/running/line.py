@@ -79,7 +79,8 @@ class Line:
                 raise RequestError(final.cause, final.problem)
             began = time.perf_counter()
             network = context.commons.service(Network)
-            response, body = await network.exchange(request, self._proxy, service.timeout_seconds)
+            async with context.socket():
+                response, body = await network.exchange(request, self._proxy, service.timeout_seconds)
         status, text = response.status_code, body.decode(errors="replace")
         if response.is_success:
             return text, (time.perf_counter() - began) * 1000

@@ -1,6 +1,7 @@
 from uuid import uuid4
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from jobs import actions, leases
@@ -76,6 +77,12 @@ def test_a_fault_in_one_unit_spares_the_others(project, pump):
     job = ended(start(project, [2, -BROKEN]))
     assert job.status == "completed"
     assert stored(job) == [4, "Evalsite met an unexpected ZeroDivisionError. The server's log has the details."]
+
+
+def test_a_statement_that_the_database_will_always_refuse_fails_its_job_and_not_the_pump(project, pump, monkeypatch):
+    monkeypatch.setattr(Squares, "store", lambda *_: connection.cursor().execute(f"SELECT {'1, ' * 2000} 1"))
+    assert "OperationalError" in ended(start(project, [2])).error
+    assert pump.thread.is_alive()
 
 
 def test_a_fault_in_one_job_spares_the_others(project, pump):

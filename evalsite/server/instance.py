@@ -1,5 +1,6 @@
 """Whether this process may start: sound settings, and the version and the secrets of its database."""
 
+import os
 from functools import cache
 from ipaddress import ip_network
 from urllib.parse import urlsplit
@@ -27,7 +28,7 @@ def require_sound_settings() -> None:
     address = urlsplit(settings.PUBLIC_URL)
     if settings.PUBLIC_URL and (address.scheme not in ("http", "https") or not address.hostname or address.path):
         raise StartError("EVALSITE_URL must be like https://evals.example.com, with no path.")
-    if not settings.SECRET_KEY:
+    if not os.environ.get("EVALSITE_SECRET_KEY"):  # Django raises on the mere reading of an empty one
         raise StartError("EVALSITE_SECRET_KEY is empty. `evalsite new-secrets` prints one.")
     try:
         Fernet(settings.ENCRYPTION_KEY)

@@ -1,34 +1,19 @@
-from typing import Any
+from typing import Any, Literal, get_args
+from uuid import UUID
 
 from django.db import transaction
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from datasets.actions import columns
 from datasets.actions.datasets import archive_dataset, create_dataset, rename_dataset
 from datasets.models import Dataset
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Page, Query, filled
 
-ROLES = ["input", "metadata"]
-
-
-def columns_json(fields: list[Any]) -> list[dict[str, str]]:
-    return [{"name": field["name"], "role": field["role"]} for field in fields]
-
-
-class DatasetSerializer(serializers.BaseSerializer[Dataset]):
-    def to_representation(self, instance: Dataset) -> dict[str, Any]:
-        return {
-            "id": instance.pk,
-            "name": instance.name,
-            "version": instance.version,
-            "changed": instance.changed,
-            "rows": instance.row_count,
-            "columns": columns_json(instance.fields),
-            "key": instance.key_name or None,
-            "archived": instance.archived_at is not None,
-        }
+ColumnRole = Literal["input", "metadata"]
+ROLES = get_args(ColumnRole)
 
 
 class NewDataset(serializers.Serializer[Any]):
@@ -51,53 +36,93 @@ class ColumnChange(serializers.Serializer[Any]):
     role = serializers.ChoiceField(ROLES, required=False)
 
 
+class Shelf(serializers.Serializer[Any]):
+    archived = serializers.BooleanField(default=False, help_text="The archived ones, in place of the others.")
+
+
+class DatasetColumnJson(TypedDict):
+    name: str
+    role: ColumnRole
+
+
+class DatasetJson(TypedDict):
+    """`edited` is whether it differs from its latest version."""
+
+    id: UUID
+    name: str
+    version: int
+    edited: bool
+    rows: int
+    columns: list[DatasetColumnJson]
+    key: str | None
+    archived: bool
+
+
+def columns_json(fields: list[Any]) -> list[DatasetColumnJson]:
+    return [{"name": field["name"], "role": field["role"]} for field in fields]
+
+
+def dataset_json(dataset: Dataset) -> DatasetJson:
+    return filled(
+        DatasetJson,
+        dataset,
+        edited=dataset.changed,
+        rows=dataset.row_count,
+        columns=columns_json(dataset.fields),
+        key=dataset.key_name or None,
+        archived=dataset.archived_at is not None,
+    )
+
+
 class DatasetEndpoint(Endpoint):
     @property
     def dataset(self) -> Dataset:
         return Dataset.find(self.actor.project, self.kwargs["name"])
 
-    def reply(self, dataset: Dataset, status: int = 200) -> Response:
-        return Response(DatasetSerializer(dataset).data, status=status)
-
 
 class Datasets(DatasetEndpoint):
-    def get(self, request: Request) -> Response:
-        archived = request.query_params.get("archived") == "true"
-        return self.page(
-            self.actor.project.dataset_set.filter(archived_at__isnull=not archived), DatasetSerializer, "name"
-        )
+    def get(self, request: Request, query: Query[Shelf]) -> Page[DatasetJson]:
+        """List datasets."""
+        archived = query.read()["archived"]
+        return self.paged(self.actor.project.dataset_set.filter(archived_at__isnull=not archived), dataset_json, "name")
 
-    def post(self, request: Request) -> Response:
-        return self.reply(create_dataset(**self.read(NewDataset), actor=self.actor), 201)
+    def post(self, request: Request, body: Body[NewDataset]) -> Created[DatasetJson]:
+        """Create a dataset."""
+        return dataset_json(create_dataset(**body.read(), actor=self.actor))
 
 
 class Detail(DatasetEndpoint):
-    def get(self, request: Request, name: str) -> Response:
-        return self.reply(self.dataset)
+    def get(self, request: Request, name: str) -> DatasetJson:
+        """Get a dataset."""
+        return dataset_json(self.dataset)
 
     @transaction.atomic
-    def patch(self, request: Request, name: str) -> Response:
-        dataset, asked = self.dataset, self.read(DatasetChange)
+    def patch(self, request: Request, name: str, body: Body[DatasetChange]) -> DatasetJson:
+        """Change a dataset."""
+        dataset, asked = self.dataset, body.read()
         if "name" in asked:
             rename_dataset(dataset, asked["name"], actor=self.actor)
         if "archived" in asked:
             archive_dataset(dataset, asked["archived"], actor=self.actor)
-        return self.reply(dataset)
+        return dataset_json(dataset)
 
 
 class Columns(DatasetEndpoint):
-    def post(self, request: Request, name: str) -> Response:
-        columns.add_column(dataset := self.dataset, **self.read(NewColumn), actor=self.actor)
-        return self.reply(dataset, 201)
+    def post(self, request: Request, name: str, body: Body[NewColumn]) -> Created[DatasetJson]:
+        """Add a column."""
+        columns.add_column(dataset := self.dataset, **body.read(), actor=self.actor)
+        return dataset_json(dataset)
 
 
 class Column(DatasetEndpoint):
-    def patch(self, request: Request, name: str, column: str) -> Response:
+    def patch(self, request: Request, name: str, column: str, body: Body[ColumnChange]) -> DatasetJson:
+        """Change a column."""
         dataset = self.dataset
-        asked: dict[str, Any] = {"name": column, "role": dataset.field(column)["role"]} | self.read(ColumnChange)
+        asked: dict[str, Any] = {"name": column, "role": dataset.field(column)["role"]} | body.read()
         columns.change_column(dataset, column, **asked, actor=self.actor)
-        return self.reply(dataset)
+        return dataset_json(dataset)
 
-    def delete(self, request: Request, name: str, column: str) -> Response:
+    def delete(self, request: Request, name: str, column: str) -> DatasetJson:
+        """Remove a column."""
         columns.remove_column(dataset := self.dataset, column, actor=self.actor)
-        return self.reply(dataset)
+        return dataset_json(dataset)

@@ -1,10 +1,8 @@
-from typing import Any
+from typing import Any, Literal, cast
 
-from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
+from typing_extensions import TypedDict
 
 from accounts.roles import Role
 from datasets.actions import rows
@@ -12,10 +10,11 @@ from datasets.actions.erasure import erase_row
 from datasets.actions.labels import review
 from datasets.api.datasets import DatasetEndpoint
 from datasets.exporting import export
-from datasets.files.writing import format_named
+from datasets.files.writing import FORMATS, format_named
 from datasets.models import Row, Table
+from datasets.models.row import Origin
 from datasets.selection import SHOWS, Selection, positions_of
-from evalsite.api.endpoint import Cursor
+from evalsite.api.shapes import Body, Created, File, Page, Query
 from evalsite.pages.downloads import download
 
 MAX_AT_ONCE = 10_000
@@ -29,7 +28,7 @@ class Filter(serializers.Serializer[Any]):
 
 
 class AtVersion(serializers.Serializer[Any]):
-    version = serializers.IntegerField(default=None, allow_null=True)
+    version = serializers.IntegerField(default=None, allow_null=True, help_text="By default, the working version.")
 
 
 class Paging(serializers.Serializer[Any]):
@@ -63,100 +62,144 @@ class Chosen(serializers.Serializer[Any]):
         return {"chosen": attrs["revisions"] if "revisions" in attrs else Selection(**attrs["where"])}
 
 
+class FileFormat(serializers.Serializer[Any]):
+    format = serializers.ChoiceField(list(FORMATS), default="jsonl")
+
+
+class RowLabelJson(Origin):
+    status: Literal["confirmed"]
+
+
+class ProposalJson(Origin):
+    status: Literal["proposed"]
+    value: Any
+
+
+class RowJson(TypedDict):
+    """`revision` changes with every edit."""
+
+    id: int
+    revision: int
+    inputs: dict[str, Any]
+    expected: Any
+    label: RowLabelJson | None
+    proposal: ProposalJson | None
+    tags: list[str]
+    repaired: bool
+    erased: bool
+
+
+class PlacedRowJson(RowJson):
+    position: int
+
+
+class AddedRowsJson(TypedDict):
+    ids: list[int]
+
+
+class AffectedJson(TypedDict):
+    rows: int
+
+
 class Decision(Seen):
     confirm = serializers.BooleanField()
     expected = serializers.JSONField(required=False, source="corrected")
 
 
-def row_json(row: Row, table: Table) -> dict[str, Any]:
+def row_json(row: Row, table: Table) -> RowJson:
     return {
         "id": row.scenario,
         "revision": row.pk,
         "inputs": table.by_name(row.values),
         "expected": row.expected,
-        "label": row.origin and {"status": "confirmed", **row.origin},
-        "proposal": row.proposal_origin and {"status": "proposed", "value": row.proposal, **row.proposal_origin},
+        "label": row.origin and cast(RowLabelJson, {"status": "confirmed", **row.origin}),
+        "proposal": row.proposal_origin
+        and cast(ProposalJson, {"status": "proposed", "value": row.proposal, **row.proposal_origin}),
         "tags": row.tags,
         "repaired": row.repaired,
         "erased": row.erased_at is not None,
     }
 
 
-class TableEndpoint(DatasetEndpoint):
-    """Reads a version if the query names one, else the working version."""
-
-    def table(self) -> Table:
-        return self.dataset.at(self.read(AtVersion, self.request.query_params)["version"])
-
-    def selection(self) -> Selection:
-        return Selection(**self.read(Filter, self.request.query_params))
-
-
-class Rows(TableEndpoint):
-    def get(self, request: Request, name: str) -> Response:
-        table, selection = self.table(), self.selection()
+class Rows(DatasetEndpoint):
+    def get(
+        self, request: Request, name: str, query: Query[Paging], at: Query[AtVersion], where: Query[Filter]
+    ) -> Page[PlacedRowJson]:
+        """List rows."""
+        table, selection = self.dataset.at(at.read()["version"]), Selection(**where.read())
         found, start = selection.of(table), 0
-        if cursor := self.read(Paging, request.query_params)["cursor"]:
+        if cursor := query.read()["cursor"]:
             rank, start = map(int, cursor.split("_"))
             found = found.filter(rank__gte=rank)
-        limit = Cursor().get_page_size(request) or 1
+        limit = self.limit
         shown = list(found[: limit + 1])
         positions = positions_of(table, shown) if selection else range(start, start + limit)
-        results = [row_json(row, table) | {"position": at} for row, at in zip(shown[:limit], positions, strict=False)]
+        results: list[PlacedRowJson] = [
+            {**row_json(row, table), "position": place} for row, place in zip(shown[:limit], positions, strict=False)
+        ]
         following = None
         if shown[limit:]:
-            following = replace_query_param(request.build_absolute_uri(), "cursor", f"{shown[-1].rank}_{start + limit}")
-        return Response({"results": results, "next": following})
+            following = self.link("cursor", f"{shown[-1].rank}_{start + limit}")
+        return {"results": results, "next": following}
 
-    def post(self, request: Request, name: str) -> Response:
-        changes = [rows.Change(**row) for row in self.read(NewRows)["rows"]]
-        return Response({"ids": [row.scenario for row in rows.add_rows(self.dataset, changes, actor=self.actor)]}, 201)
+    def post(self, request: Request, name: str, body: Body[NewRows]) -> Created[AddedRowsJson]:
+        """Add rows."""
+        changes = [rows.Change(**row) for row in body.read()["rows"]]
+        return {"ids": [row.scenario for row in rows.add_rows(self.dataset, changes, actor=self.actor)]}
 
 
-class OneRow(TableEndpoint):
-    def get(self, request: Request, name: str, scenario: int) -> Response:
-        table = self.table()
-        return Response(row_json(table.row(scenario), table))
+class OneRow(DatasetEndpoint):
+    def get(self, request: Request, name: str, scenario: int, at: Query[AtVersion]) -> RowJson:
+        """Get a row."""
+        table = self.dataset.at(at.read()["version"])
+        return row_json(table.row(scenario), table)
 
-    def patch(self, request: Request, name: str, scenario: int) -> Response:
-        dataset, change = self.dataset, rows.Change(**self.read(RowChange))
-        row = rows.edit_row(dataset, scenario, self.read(Seen)["revision"], change, actor=self.actor)
-        return Response(row_json(row, dataset))
+    def patch(self, request: Request, name: str, scenario: int, body: Body[RowChange], seen: Body[Seen]) -> RowJson:
+        """Change a row."""
+        dataset, change = self.dataset, rows.Change(**body.read())
+        row = rows.edit_row(dataset, scenario, seen.read()["revision"], change, actor=self.actor)
+        return row_json(row, dataset)
 
-    def delete(self, request: Request, name: str, scenario: int) -> Response:
+    def delete(self, request: Request, name: str, scenario: int) -> None:
+        """Delete a row."""
         dataset = self.dataset
         rows.delete_rows(dataset, [dataset.row(scenario).pk], actor=self.actor)
-        return Response(status=204)
 
 
 class EditRows(DatasetEndpoint):
-    def post(self, request: Request, name: str) -> Response:
-        change = rows.Change(**self.read(RowChange))
-        return Response({"rows": rows.edit_rows(self.dataset, self.read(Chosen)["chosen"], change, actor=self.actor)})
+    def post(self, request: Request, name: str, body: Body[RowChange], chosen: Body[Chosen]) -> AffectedJson:
+        """Change many rows."""
+        change = rows.Change(**body.read())
+        return {"rows": rows.edit_rows(self.dataset, chosen.read()["chosen"], change, actor=self.actor)}
 
 
 class DeleteRows(DatasetEndpoint):
-    def post(self, request: Request, name: str) -> Response:
-        return Response({"rows": rows.delete_rows(self.dataset, self.read(Chosen)["chosen"], actor=self.actor)})
+    def post(self, request: Request, name: str, body: Body[Chosen]) -> AffectedJson:
+        """Delete many rows."""
+        return {"rows": rows.delete_rows(self.dataset, body.read()["chosen"], actor=self.actor)}
 
 
 class Review(DatasetEndpoint):
     writer = Role.GRADER
 
-    def post(self, request: Request, name: str, scenario: int) -> Response:
-        review(dataset := self.dataset, scenario, **self.read(Decision), actor=self.actor)
-        return Response(row_json(dataset.row(scenario), dataset))
+    def post(self, request: Request, name: str, scenario: int, body: Body[Decision]) -> RowJson:
+        """Review a proposed label."""
+        review(dataset := self.dataset, scenario, **body.read(), actor=self.actor)
+        return row_json(dataset.row(scenario), dataset)
 
 
 class Erase(DatasetEndpoint):
     writer = Role.ADMIN
 
-    def post(self, request: Request, name: str, scenario: int) -> Response:
+    def post(self, request: Request, name: str, scenario: int) -> None:
+        """Erase a row."""
         erase_row(self.dataset, scenario, actor=self.actor)
-        return Response(status=204)
 
 
-class Export(TableEndpoint):
-    def get(self, request: Request, name: str) -> HttpResponseBase:
-        table, form = self.table(), format_named(request.query_params.get("format", "jsonl"))
-        return download(str(table), form, export(self.dataset, table, self.selection().of(table), form))
+class Export(DatasetEndpoint):
+    def get(
+        self, request: Request, name: str, query: Query[FileFormat], at: Query[AtVersion], where: Query[Filter]
+    ) -> File:
+        """Export a dataset."""
+        table, form = self.dataset.at(at.read()["version"]), format_named(query.read()["format"])
+        return download(str(table), form, export(self.dataset, table, Selection(**where.read()).of(table), form))

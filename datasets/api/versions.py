@@ -1,29 +1,16 @@
 from collections import Counter
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
+from typing_extensions import TypedDict
 
 from datasets.actions.versions import cut_version, describe_version, restore_version
-from datasets.api.datasets import DatasetEndpoint, columns_json
+from datasets.api.datasets import DatasetColumnJson, DatasetEndpoint, columns_json
 from datasets.differences import Differences
 from datasets.models import Snapshot
-from evalsite.api.endpoint import Cursor
-
-
-class SnapshotSerializer(serializers.BaseSerializer[Snapshot]):
-    def to_representation(self, instance: Snapshot) -> dict[str, Any]:
-        return {
-            "version": instance.number,
-            "name": instance.name,
-            "note": instance.note,
-            "rows": instance.row_count,
-            "columns": columns_json(instance.fields),
-            "author": instance.author_name,
-            "created_at": instance.created_at,
-        }
+from evalsite.api.shapes import Body, Created, Page, Query, filled
 
 
 class Description(serializers.Serializer[Any]):
@@ -37,43 +24,94 @@ class Pair(serializers.Serializer[Any]):
     cursor = serializers.IntegerField(default=0, min_value=0)
 
 
-class Versions(DatasetEndpoint):
-    def get(self, request: Request, name: str) -> Response:
-        return self.page(self.dataset.snapshots.all(), SnapshotSerializer, "-number")
+class DatasetVersionJson(TypedDict):
+    version: int
+    name: str
+    note: str
+    rows: int
+    columns: list[DatasetColumnJson]
+    author: str
+    created_at: datetime
 
-    def post(self, request: Request, name: str) -> Response:
-        snapshot = cut_version(self.dataset, **self.read(Description), actor=self.actor)
-        return Response(SnapshotSerializer(snapshot).data, status=201)
+
+class BeforeAndAfterJson(TypedDict):
+    before: Any
+    after: Any
+
+
+class EditJson(BeforeAndAfterJson):
+    name: str
+
+
+class RowChangeJson(TypedDict):
+    id: int
+    change: Literal["added", "changed", "removed"]
+    edits: list[EditJson]
+
+
+class ChangeCountsJson(TypedDict):
+    added: int
+    changed: int
+    removed: int
+
+
+class DatasetChangesJson(Page[RowChangeJson]):
+    counts: ChangeCountsJson
+    columns: list[BeforeAndAfterJson]
+
+
+def version_json(snapshot: Snapshot) -> DatasetVersionJson:
+    return filled(
+        DatasetVersionJson,
+        snapshot,
+        version=snapshot.number,
+        rows=snapshot.row_count,
+        columns=columns_json(snapshot.fields),
+        author=snapshot.author_name,
+    )
+
+
+class Versions(DatasetEndpoint):
+    def get(self, request: Request, name: str) -> Page[DatasetVersionJson]:
+        """List dataset versions."""
+        return self.paged(self.dataset.snapshots.all(), version_json, "-number")
+
+    def post(self, request: Request, name: str, body: Body[Description]) -> Created[DatasetVersionJson]:
+        """Cut a dataset version."""
+        snapshot = cut_version(self.dataset, **body.read(), actor=self.actor)
+        return version_json(snapshot)
 
 
 class Version(DatasetEndpoint):
-    def patch(self, request: Request, name: str, number: int) -> Response:
+    def patch(self, request: Request, name: str, number: int, body: Body[Description]) -> DatasetVersionJson:
+        """Describe a dataset version."""
         snapshot = self.dataset.snapshot(number)
-        words = {"name": snapshot.name, "note": snapshot.note} | self.read(Description)
+        words = {"name": snapshot.name, "note": snapshot.note} | body.read()
         describe_version(snapshot, **words, actor=self.actor)
-        return Response(SnapshotSerializer(snapshot).data)
+        return version_json(snapshot)
 
 
 class Restore(DatasetEndpoint):
-    def post(self, request: Request, name: str, number: int) -> Response:
+    def post(self, request: Request, name: str, number: int) -> Created[DatasetVersionJson]:
+        """Restore a dataset version."""
         snapshot = restore_version(self.dataset.snapshot(number), actor=self.actor)
-        return Response(SnapshotSerializer(snapshot).data, status=201)
+        return version_json(snapshot)
 
 
 class Changes(DatasetEndpoint):
-    def get(self, request: Request, name: str) -> Response:
-        dataset, asked = self.dataset, self.read(Pair, request.query_params)
+    def get(self, request: Request, name: str, query: Query[Pair]) -> DatasetChangesJson:
+        """Compare dataset versions."""
+        dataset, asked = self.dataset, query.read()
         differences = Differences(dataset.snapshot(asked["old"], "old"), dataset.at(asked["new"]))
-        changes, stop = differences.rows(), asked["cursor"] + (Cursor().get_page_size(request) or 1)
-        results = [
-            {"id": scenario, "change": kind, "edits": [edit._asdict() for edit in edits]}
+        changes, stop = differences.rows(), asked["cursor"] + (self.limit)
+        results: list[RowChangeJson] = [
+            {"id": scenario, "change": kind, "edits": [filled(EditJson, edit) for edit in edits]}
             for scenario, kind, edits in changes[asked["cursor"] : stop]
         ]
-        return Response(
-            {
-                "counts": {"added": 0, "changed": 0, "removed": 0} | Counter(change.kind for change in changes),
-                "columns": [{"before": edit.before, "after": edit.after} for edit in differences.columns()],
-                "results": results,
-                "next": replace_query_param(request.build_absolute_uri(), "cursor", stop) if changes[stop:] else None,
-            }
-        )
+        counts = Counter(change.kind for change in changes)
+        return {
+            "counts": {"added": counts["added"], "changed": counts["changed"], "removed": counts["removed"]},
+            "columns": [{"before": edit.before, "after": edit.after} for edit in differences.columns()],
+            "results": results,
+            "next": self.link("cursor", stop) if changes[stop:] else None,
+        }

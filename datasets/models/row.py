@@ -1,8 +1,9 @@
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
+from typing_extensions import TypedDict
 
 from history.fields import OrderedJSONField
 from history.models import Ranged, RangedQuerySet

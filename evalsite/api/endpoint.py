@@ -33,6 +33,7 @@ class Endpoint(APIView):
     writer: ClassVar[Role] = Role.EDITOR
     open_to_applications: ClassVar[tuple[str, ...]] = ()  # the methods that an application's key may use
     refusals: ClassVar[dict[int, str]] = {}  # statuses of its own, beside those that any endpoint may give
+    headers_read: ClassVar[dict[str, dict[str, str]]] = {}  # by method, with what each is for
 
     @property
     def actor(self) -> Actor:

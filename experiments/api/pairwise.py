@@ -1,41 +1,76 @@
-from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Page, Query, filled
 from experiments.actions import pairwise
-from experiments.api.compare import ComparisonEndpoint
-from experiments.models import Judging, Preference
+from experiments.api.compare import ComparisonEndpoint, PairQuery
+from experiments.api.shapes import ForecastJson
+from experiments.comparison.preference import Winner
+from experiments.models import Judging
+from jobs.models import Status
 
 
-class JudgingShape(serializers.BaseSerializer[Judging]):
-    def to_representation(self, judging: Judging) -> dict[str, Any]:
-        return judging.as_json()
+class WinRateJson(TypedDict):
+    rate: float
+    low: float
+    high: float
+    p: float
 
 
-class PreferenceShape(serializers.BaseSerializer[Preference]):
-    def to_representation(self, preference: Preference) -> dict[str, Any]:
-        row = int(self.context["lines"]["scenario"][preference.line])
-        return {"row": row, "winner": preference.winner, "reasons": preference.reasons}
+class JudgingJson(TypedDict):
+    id: UUID
+    status: Status
+    done: int
+    total: int
+    error: str | None
+    model: str
+    rubric: str
+    counts: dict[Winner, int]
+    win_rate: WinRateJson | None
+    certain: bool
+    incomplete: bool
+    cost: float | None
+
+
+class PreferenceJson(TypedDict):
+    row: int
+    winner: Winner
+    reasons: list[str]
+
+
+def judging_json(judging: Judging) -> JudgingJson:
+    job, certain = judging.job, bool(judging.margin and judging.margin.certain)
+    return filled(
+        JudgingJson,
+        judging,
+        status=job.status,
+        done=job.done,
+        total=job.total,
+        error=job.error or None,
+        certain=certain,
+    )
 
 
 class Judgings(ComparisonEndpoint):
-    def get(self, request: Request) -> Response:
-        return self.page(Judging.objects.filter(comparison=self.comparison()), JudgingShape, "-job_id")
+    def get(self, request: Request, pair: Query[PairQuery]) -> Page[JudgingJson]:
+        """List pairwise judgings."""
+        return self.paged(Judging.objects.filter(comparison=self.comparison(pair)), judging_json, "-job_id")
 
-    def post(self, request: Request) -> Response:
-        judging = pairwise.judge_pairs(*self.sides(), pairwise.Request.read(request.data), actor=self.actor)
-        return Response(judging.as_json(), status=201)
+    def post(self, request: Request, pair: Query[PairQuery], body: Body[pairwise.Request]) -> Created[JudgingJson]:
+        """Start a pairwise judging."""
+        judging = pairwise.judge_pairs(*self.sides(pair), pairwise.Request.read(body.raw), actor=self.actor)
+        return judging_json(judging)
 
 
 class JudgingPreview(ComparisonEndpoint):
-    def post(self, request: Request) -> Response:
-        forecast = pairwise.forecast_pairs(*self.sides(), pairwise.Request.read(request.data), actor=self.actor)
-        return Response(forecast.as_json())
+    def post(self, request: Request, pair: Query[PairQuery], body: Body[pairwise.Request]) -> ForecastJson:
+        """Preview a pairwise judging."""
+        forecast = pairwise.forecast_pairs(*self.sides(pair), pairwise.Request.read(body.raw), actor=self.actor)
+        return filled(ForecastJson, forecast)
 
 
 class JudgingEndpoint(Endpoint):
@@ -44,18 +79,23 @@ class JudgingEndpoint(Endpoint):
 
 
 class JudgingDetail(JudgingEndpoint):
-    def get(self, request: Request, pk: UUID) -> Response:
-        return Response(self.find(pk).as_json())
+    def get(self, request: Request, pk: UUID) -> JudgingJson:
+        """Get a pairwise judging."""
+        return judging_json(self.find(pk))
 
 
 class Preferences(JudgingEndpoint):
-    def get(self, request: Request, pk: UUID) -> Response:
+    def get(self, request: Request, pk: UUID) -> Page[PreferenceJson]:
+        """List judged pairs."""
         judging = self.find(pk)
-        lines = judging.comparison.lines
-        return self.page(judging.preferences.all(), PreferenceShape, "line", lines=lines)
+        rows = judging.comparison.lines["scenario"]
+        return self.paged(
+            judging.preferences.all(), lambda one: filled(PreferenceJson, one, row=int(rows[one.line])), "line"
+        )
 
 
 class StopJudging(JudgingEndpoint):
-    def post(self, request: Request, pk: UUID) -> Response:
+    def post(self, request: Request, pk: UUID) -> JudgingJson:
+        """Stop a pairwise judging."""
         pairwise.stop_judging(self.find(pk), actor=self.actor)
-        return Response(self.find(pk).as_json())
+        return judging_json(self.find(pk))

@@ -1,18 +1,31 @@
 from uuid import UUID
 
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body
 from experiments.actions.parts import discard, put_part
+from experiments.outputs import Output
+from experiments.spec import Shape
+
+
+class Outputs(Shape):
+    outputs: list[Output] = []
+
+
+class PartJson(TypedDict):
+    start: int
+    count: int
 
 
 class Upload(Endpoint):
-    def delete(self, request: Request, upload: UUID) -> Response:
+    def delete(self, request: Request, upload: UUID) -> None:
+        """Discard an upload."""
         discard(upload, actor=self.actor)
-        return Response(status=204)
 
 
 class Part(Endpoint):
-    def put(self, request: Request, upload: UUID, start: int) -> Response:
-        return Response({"start": start, "count": put_part(upload, start, request.data, actor=self.actor)})
+    def put(self, request: Request, upload: UUID, start: int, body: Body[Outputs]) -> PartJson:
+        """Send a part of an upload."""
+        return {"start": start, "count": put_part(upload, start, body.raw, actor=self.actor)}

@@ -1,24 +1,34 @@
 from typing import Literal
 from uuid import UUID
 
-from django.http import HttpResponseBase
+from pydantic import Field
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
-from datasets.files.writing import format_named
+from datasets.files.writing import FORMATS, format_named
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, File, Query, filled
 from evalsite.pages.downloads import download
 from experiments.actions.rerun import column_of
-from experiments.actions.saving import save_outputs
+from experiments.actions.saving import Saving, save_outputs
+from experiments.api.shapes import AtRevision
 from experiments.exporting import export
 from experiments.grid import Filters
 from experiments.lookup import find_revision
-from experiments.spec import Label, Shape
+from experiments.spec import Label
 
 
-class ExportQuery(Shape):
-    format: str = "jsonl"
-    revision: str = ""
+class SavedOutputsJson(TypedDict):
+    dataset: str
+    version: int
+    confirmed: int
+    proposed: int
+    kept: int
+    edited: int
+
+
+class ExportQuery(AtRevision):
+    format: str = Field(default="jsonl", json_schema_extra={"enum": [*FORMATS]})
     column: str = ""
     q: Label = ""
     show: Literal["", "passed", "failed", "errored", "unscored", "missing", "split", "regressed", "improved"] = ""
@@ -26,15 +36,17 @@ class ExportQuery(Shape):
 
 
 class Export(Endpoint):
-    def get(self, request: Request, pk: UUID) -> HttpResponseBase:
-        asked = ExportQuery.parse(request.query_params.dict())
+    def get(self, request: Request, pk: UUID, query: Query[ExportQuery]) -> File:
+        """Export an experiment."""
+        asked = query.read()
         revision, form = find_revision(self.actor.project, pk, asked.revision), format_named(asked.format)
         filters = Filters(asked.show, column_of(revision, asked.column) if asked.column else None, asked.q, asked.sort)
         return download(revision.experiment.name, form, export(revision, filters, form))
 
 
 class SaveOutputs(Endpoint):
-    def post(self, request: Request, pk: UUID) -> Response:
-        revision = find_revision(self.actor.project, pk, request.query_params.get("revision"))
-        dataset, counts = save_outputs(revision, request.data, actor=self.actor)
-        return Response({"dataset": dataset.name, "version": dataset.version, **counts})
+    def post(self, request: Request, pk: UUID, query: Query[AtRevision], body: Body[Saving]) -> SavedOutputsJson:
+        """Save outputs as Expected."""
+        revision = find_revision(self.actor.project, pk, query.read().revision)
+        dataset, counts = save_outputs(revision, body.raw, actor=self.actor)
+        return filled(SavedOutputsJson, dataset, dataset=dataset.name, **counts)

@@ -1,145 +1,206 @@
-"""Experiments and cells as the API gives them."""
+"""Experiments as the API gives them."""
 
-from dataclasses import asdict
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
-from rest_framework.serializers import BaseSerializer
+from typing_extensions import TypedDict
 
-from experiments.columns.base import Sent
+from evalsite.api.shapes import filled
+from experiments.comparison.shapes import ComparisonJson
 from experiments.comparison.verdict import verdict_of
-from experiments.models import Cell, Column, Comment, Experiment, Revision, Scorer
-from providers.chat import Chat
+from experiments.models import Column, Experiment, Revision, Scorer
+from experiments.spec import Shape
+from jobs.models import Status
 
 
-class ExperimentSerializer(BaseSerializer[Experiment]):
-    def to_representation(self, instance: Experiment) -> dict[str, Any]:
-        return experiment_json(instance.current)
+class AtRevision(Shape):
+    revision: str = ""
 
 
-class RevisionSerializer(BaseSerializer[Revision]):
-    def to_representation(self, instance: Revision) -> dict[str, Any]:
-        return {
-            "revision": instance.number,
-            "note": instance.note,
-            "status": instance.job.status,
-            "author": instance.author_name,
-            "created_at": instance.created_at,
-        }
+class ProgressJson(TypedDict):
+    done: int
+    total: int
 
 
-def experiment_json(revision: Revision) -> dict[str, Any]:
+class ScorerJson(TypedDict):
+    name: str
+    eval: UUID | None
+    version: int | None
+    fingerprint: str
+    threshold: float
+    required: bool
+    judge: str | None
+
+
+class Passes(TypedDict):
+    passed: int
+    failed: int
+    errored: int
+    pass_rate: float | None
+    mean_score: float | None
+
+
+class ColumnScorerJson(Passes):
+    name: str
+    skipped: int
+
+
+class CellErrorJson(TypedDict):
+    message: str
+    cells: int
+
+
+class ColumnJson(Passes):
+    id: UUID
+    label: str
+    provider: str | None
+    model: str | None
+    kind: str
+    prompt: str | None
+    agent: str | None
+    service: str | None
+    instructions: str | None
+    version: int | None
+    version_hash: str | None
+    params: dict[str, Any]
+    total: int
+    unscored: int
+    missing: int
+    cost: float | None
+    cells_with_cost: int
+    scoring_cost: float | None
+    input_tokens: float | None
+    output_tokens: float | None
+    tokens: float | None
+    mean_latency_ms: float | None
+    errors: list[CellErrorJson]
+    scorers: list[ColumnScorerJson]
+
+
+class ExperimentJson(TypedDict):
+    """`verdict` compares the first column with the baseline run. Once it is `completed`, all of this is final."""
+
+    id: UUID
+    name: str
+    type: Experiment.Type
+    status: Status
+    progress: ProgressJson
+    waiting: str | None
+    error: str | None
+    stop_reason: str | None
+    stopped_early: bool
+    url: str
+    dataset: str
+    dataset_id: UUID
+    dataset_version: int
+    rows: int
+    repetitions: int
+    revision: int
+    system_version_label: str | None
+    baseline: UUID | None
+    pinned: bool
+    archived: bool
+    created_at: datetime
+    finished_at: datetime | None
+    spent: float
+    agreement: dict[str, int | dict[str, int]] | None
+    scorers: list[ScorerJson]
+    columns: list[ColumnJson]
+    verdict: ComparisonJson | None
+
+
+class RevisionJson(TypedDict):
+    revision: int
+    note: str
+    status: Status
+    author: str
+    created_at: datetime
+
+
+class ForecastJson(TypedDict):
+    calls: int
+    judge_calls: int
+    rescored: int
+    known_cost: float
+    unpriced: list[str]
+    cost: float | None
+
+
+def experiment_json(revision: Revision) -> ExperimentJson:
     experiment, job, verdict = revision.experiment, revision.job, verdict_of(revision)
-    return {
-        "id": experiment.pk,
-        "name": experiment.name,
-        "type": experiment.type,
-        "status": job.status,
-        "progress": {"done": job.done, "total": job.total},
-        "waiting": job.waiting or None,
-        "error": job.error or None,
-        "stop_reason": job.stop_reason or None,
-        "stopped_early": revision.stopped_early,
-        "url": experiment.get_absolute_url(),
-        "dataset": experiment.dataset.name,
-        "dataset_id": experiment.dataset_id,
-        "dataset_version": experiment.snapshot.number,
-        "rows": experiment.row_count,
-        "repetitions": experiment.repetitions,
-        "revision": revision.number,
-        "system_version_label": experiment.system_version_label or None,
-        "baseline": experiment.baseline_id,
-        "pinned": experiment.pinned,
-        "archived": experiment.archived_at is not None,
-        "created_at": experiment.created_at,
-        "finished_at": job.finished_at,
-        "spent": revision.spent,
-        "agreement": revision.agreed or None,
-        "scorers": [_scorer_json(scorer) for scorer in revision.scorers],
-        "columns": [_column_json(revision, column) for column in revision.columns],
-        "verdict": verdict and verdict.as_json(),
-    }
+    return filled(
+        ExperimentJson,
+        experiment,
+        status=job.status,
+        progress=filled(ProgressJson, job),
+        waiting=job.waiting or None,
+        error=job.error or None,
+        stop_reason=job.stop_reason or None,
+        stopped_early=revision.stopped_early,
+        url=experiment.get_absolute_url(),
+        dataset=experiment.dataset.name,
+        dataset_version=experiment.snapshot.number,
+        rows=experiment.row_count,
+        revision=revision.number,
+        system_version_label=experiment.system_version_label or None,
+        baseline=experiment.baseline_id,
+        archived=experiment.archived_at is not None,
+        finished_at=job.finished_at,
+        spent=revision.spent,
+        agreement=revision.agreed or None,
+        scorers=[_scorer_json(scorer) for scorer in revision.scorers],
+        columns=[_column_json(revision, column) for column in revision.columns],
+        verdict=verdict and verdict.as_json(),
+    )
 
 
-def cell_json(cell: Cell, scorers: list[Scorer]) -> dict[str, Any]:
-    results = zip(scorers, cell.results, strict=False)
-    return {
-        "id": cell.pk,
-        "column": cell.column_id,
-        "row": cell.scenario,
-        "position": cell.position,
-        "repetition": cell.repetition,
-        "status": cell.status,
-        "overruled": bool(cell.overruled),
-        "output": None if cell.error else cell.output,
-        "tool_calls": cell.tool_calls,
-        "score": cell.score,
-        "error": cell.error or None,
-        "results": [{"scorer": scorer.name, **asdict(result)} for scorer, result in results if result],
-        "cost": cell.cost,
-        "latency_ms": cell.latency_ms,
-        "input_tokens": cell.input_tokens,
-        "output_tokens": cell.output_tokens,
-        "tokens": cell.tokens,
-        "repaired": cell.repaired,
-    } | {name: cell.extras.get(name) for name in ("finish_reason", "reasoning", "agent_run_id", "metadata")}
+def revision_json(revision: Revision) -> RevisionJson:
+    return filled(
+        RevisionJson, revision, revision=revision.number, status=revision.job.status, author=revision.author_name
+    )
 
 
-def request_json(request: Chat | Sent) -> dict[str, Any]:
-    sent = {"messages": request.messages} if isinstance(request, Chat) else {"inputs": request.inputs}
-    return {"model": request.model or None, **sent, **request.params}
+def _scorer_json(scorer: Scorer) -> ScorerJson:
+    version = scorer.version
+    return filled(
+        ScorerJson,
+        scorer,
+        eval=version and version.eval_id,
+        version=version and version.number,
+        judge=scorer.judge or None,
+    )
 
 
-def comment_json(comment: Comment) -> dict[str, Any]:
-    return {
-        "text": comment.text,
-        "grade": comment.grade or None,
-        "author": comment.author_name,
-        "at": comment.created_at,
-    }
-
-
-def _scorer_json(scorer: Scorer) -> dict[str, Any]:
-    return {
-        "name": scorer.name,
-        "eval": scorer.version and scorer.version.eval_id,
-        "version": scorer.version and scorer.version.number,
-        "fingerprint": scorer.fingerprint,
-        "threshold": scorer.threshold,
-        "required": scorer.required,
-        "judge": scorer.judge or None,
-    }
-
-
-def _column_json(revision: Revision, column: Column) -> dict[str, Any]:
+def _column_json(revision: Revision, column: Column) -> ColumnJson:
     tally, prompt, agent = revision.tally(column), column.prompt_version, column.agent_version
     version = prompt or agent
-    counts = ("passed", "failed", "errored")
-    return {
-        "id": column.pk,
-        "label": column.label,
-        "provider": column.provider and column.provider.name,
-        "model": column.model or None,
-        "prompt": prompt and prompt.prompt.name,
-        "agent": agent and agent.agent.name,
-        "service": column.service and column.service.name,
-        "version": version and version.number,
-        "version_hash": version and version.version_hash,
-        "kind": column.kind,
-        "instructions": column.instructions or None,
-        "params": column.params,
-        **{name: getattr(tally, name) for name in ("total", *counts, "unscored", "missing", "pass_rate")},
-        "mean_score": tally.score.mean,
-        "cost": tally.cost.total,
-        "cells_with_cost": tally.cost.known,
-        "scoring_cost": tally.scoring_cost.total,
-        "input_tokens": tally.input_tokens.total,
-        "output_tokens": tally.output_tokens.total,
-        "tokens": tally.tokens.total,
-        "mean_latency_ms": tally.latency_ms.mean,
-        "errors": [{"message": message, "cells": cells} for message, cells in tally.errors.items()],
-        "scorers": [
-            {"name": scorer.name, "mean_score": own.score.mean}
-            | {name: getattr(own, name) for name in (*counts, "skipped", "pass_rate")}
+    return filled(
+        ColumnJson,
+        tally,
+        id=column.pk,
+        label=column.label,
+        provider=column.provider and column.provider.name,
+        model=column.model or None,
+        prompt=prompt and prompt.prompt.name,
+        agent=agent and agent.agent.name,
+        service=column.service and column.service.name,
+        kind=column.kind,
+        instructions=column.instructions or None,
+        version=version and version.number,
+        version_hash=version and version.version_hash,
+        params=column.params,
+        mean_score=tally.score.mean,
+        cost=tally.cost.total,
+        cells_with_cost=tally.cost.known,
+        scoring_cost=tally.scoring_cost.total,
+        input_tokens=tally.input_tokens.total,
+        output_tokens=tally.output_tokens.total,
+        tokens=tally.tokens.total,
+        mean_latency_ms=tally.latency_ms.mean,
+        errors=[{"message": message, "cells": cells} for message, cells in tally.errors.items()],
+        scorers=[
+            filled(ColumnScorerJson, own, name=scorer.name, mean_score=own.score.mean)
             for scorer, own in zip(revision.scorers, tally.scorers, strict=True)
         ],
-    }
+    )

@@ -1,15 +1,16 @@
 """A whole run against a chosen baseline, with enough of each regressed row for a report."""
 
-from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.models import name_or_id, not_found
 from evalsite.api.endpoint import Endpoint
 from experiments.columns import answerer_of
+from evalsite.api.shapes import Listing, Query, filled
+from experiments.comparison.shapes import ComparisonJson
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare_together
 from experiments.comparison.summary import Outcome
@@ -28,10 +29,26 @@ class Against(Shape):
     baseline: Name
 
 
+class RegressionJson(TypedDict):
+    row: int
+    position: int
+    input: str
+    expected: str
+    baseline: str
+    candidate: str
+
+
+class VerdictJson(ComparisonJson):
+    regressions: list[RegressionJson]
+
+
 class Verdicts(Endpoint):
-    def get(self, request: Request, pk: UUID) -> Response:
-        """A comparison for each column, corrected for there being several, as a stored verdict is."""
-        reference = Against.parse(request.query_params.dict()).baseline
+    def get(self, request: Request, pk: UUID, query: Query[Against]) -> Listing[VerdictJson]:
+        """Compare two experiments.
+
+        A comparison for each column, corrected for there being several, as a stored verdict is.
+        """
+        reference = query.read().baseline
         revision = find_revision(self.actor.project, pk)
         chosen = revision.experiment.dataset.experiments.filter(name_or_id(reference)).first()
         if chosen is None:
@@ -41,14 +58,14 @@ class Verdicts(Endpoint):
         pairs, comparisons = against_baseline_run(revision, baseline), verdicts_of(revision)
         if not comparisons or comparisons[0].baseline_revision_id != baseline.pk:
             comparisons = compare_together(pairs)
-        results = [
-            comparison.as_json() | {"regressions": _regressions(comparison, *pair)}
+        results: list[VerdictJson] = [
+            {**comparison.as_json(), "regressions": _regressions(comparison, *pair)}
             for comparison, pair in zip(comparisons, pairs, strict=True)
         ]
-        return Response({"results": results, "next": None})
+        return {"results": results, "next": None}
 
 
-def _regressions(comparison: Comparison, baseline: Side, candidate: Side) -> list[dict[str, Any]]:
+def _regressions(comparison: Comparison, baseline: Side, candidate: Side) -> list[RegressionJson]:
     lines = comparison.lines[comparison.lines["outcome"] == Outcome.REGRESSED.code][:SAMPLES]
     before = _cells(baseline, lines["baseline"].tolist(), CellStatus.PASSED)
     after = _cells(candidate, lines["candidate"].tolist(), CellStatus.FAILED)
@@ -61,7 +78,7 @@ def _cells(side: Side, positions: list[int], telling: CellStatus) -> dict[int, C
     return {cell.scenario: cell for cell in sorted(cells, key=lambda cell: cell.status == telling)}
 
 
-def _sample(before: Cell, after: Cell, candidate: Side) -> dict[str, Any]:
+def _sample(before: Cell, after: Cell, candidate: Side) -> RegressionJson:
     revision = candidate.revision
     given = answerer_of(candidate.column, revision.experiment.snapshot).given(after.row.values)
     texts = {
@@ -71,4 +88,4 @@ def _sample(before: Cell, after: Cell, candidate: Side) -> dict[str, Any]:
         "candidate": after.output or after.tool_calls,
     }
     clipped = {name: "" if text is None else as_text(text)[:CLIP] for name, text in texts.items()}
-    return {"row": after.scenario, "position": after.position, **clipped}
+    return filled(RegressionJson, after, row=after.scenario, **clipped)

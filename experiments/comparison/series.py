@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from django.db.models import QuerySet
 
@@ -30,24 +29,6 @@ class Point:
     rates: list[Rate]
     changes: list[Change] | None  # of its first column; None for the first run
     verdict: Comparison | None
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            **{name: getattr(self.experiment, name) for name in ("id", "number", "name", "created_at")},
-            "changed": [change.dimension for change in self.changes or ()],
-            "verdict": self.verdict and self.verdict.as_json(),
-            "columns": [
-                {
-                    "id": rate.column.pk,
-                    "label": rate.column.label,
-                    "pass_rate": rate.tally.pass_rate,
-                    "scored": rate.tally.scored,
-                    "total": rate.tally.total,
-                    **dict(zip(("low", "high"), rate.interval or (None, None), strict=True)),
-                }
-                for rate in self.rates
-            ],
-        }
 
 
 def series_of(dataset: Dataset) -> QuerySet[Experiment]:

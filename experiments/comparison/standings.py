@@ -74,27 +74,6 @@ class Standings:
         """Whether the first can be told from the second."""
         return self.lead is not None and self.lead.certain
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "weights": {metric.key: self.weights[metric.key] for metric in self.metrics},
-            "left_out": [metric.key for metric in self.left_out],
-            "certain": self.certain,
-            "p": self.lead and self.lead.p,
-            "unranked": [column.pk for column in self.unranked],
-            "columns": [
-                {
-                    "id": place.column.pk,
-                    "label": place.column.label,
-                    **{name: getattr(place, name) for name in ("rank", "rating", "pass_rate", "on_frontier")},
-                    "metrics": {
-                        metric.key: {"value": mean, "scaled": scaled, "scenarios": metric.rows}
-                        for metric, mean, scaled in place.values
-                    },
-                }
-                for place in self.places
-            ],
-        }
-
 
 def _weight(weights: Mapping[str, Any], key: str) -> float:
     try:

@@ -1,5 +1,4 @@
 import uuid
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +7,11 @@ from django.db import models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from evals.statistics import Difference
 from experiments.comparison.pairing import LINE
 from experiments.comparison.reading import Reading
 from experiments.comparison.scenarios import Array
-from experiments.comparison.summary import Measure, Outcome, Summary
+from experiments.comparison.shapes import ComparisonJson, measure_json, pass_rate_json
+from experiments.comparison.summary import Outcome, Summary
 from experiments.models.experiment import Column, Revision
 from history.fields import OrderedJSONField
 
@@ -76,39 +75,31 @@ class Comparison(models.Model):
         """Those of one class, such as "regressed", in the candidate's run."""
         return list(self.lines["candidate"][self.lines["outcome"] == Outcome(outcome).code].tolist())
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> ComparisonJson:
         summary: Summary = self.summary
         return {
-            "baseline": self.baseline_column_id and str(self.baseline_column_id),
+            "baseline": str(self.baseline_column_id) if self.baseline_column_id else None,
             "candidate": str(self.column_id),
             "grade": summary.grade,
             "refused": summary.refused,
             "incomplete": summary.incomplete,
             "changed": [change.dimension for change in summary.changes],
-            "counts": {outcome.value: count for outcome, count in summary.counts.items()},
-            "pass_rate": _figures(summary.pass_rate) | certainty_json(summary.difference),
+            "counts": summary.counts,
+            "pass_rate": pass_rate_json(summary.pass_rate, summary.difference),
             "certain": summary.certain,
             "sentence": self.reading.sentence,
             "better": self.reading.better,
-            "score": _figures(summary.score),
-            "cost": _figures(summary.cost),
-            "latency_ms": _figures(summary.latency_ms),
+            "score": measure_json(summary.score),
+            "cost": measure_json(summary.cost),
+            "latency_ms": measure_json(summary.latency_ms),
             "scorers": [
-                {"name": scorer.name, "pass_rate": _figures(scorer.pass_rate), "score": _figures(scorer.score)}
+                {"name": scorer.name, "pass_rate": measure_json(scorer.pass_rate), "score": measure_json(scorer.score)}
                 for scorer in summary.scorers
             ],
-            **{
-                name: getattr(summary, name)
-                for name in ("unshared_scorers", "missing", "edited", "expected_edited", "unsampled", "flaky")
-            },
+            "unshared_scorers": summary.unshared_scorers,
+            "missing": summary.missing,
+            "edited": summary.edited,
+            "expected_edited": summary.expected_edited,
+            "unsampled": summary.unsampled,
+            "flaky": summary.flaky,
         }
-
-
-def certainty_json(difference: Difference | None) -> dict[str, Any]:
-    low, high = difference.interval if difference else (None, None)
-    names = ("delta", "se", "p", "p_alone", "anytime_valid", "rows_to_settle")
-    return {name: getattr(difference, name, None) for name in names} | {"low": low, "high": high}
-
-
-def _figures(measure: Measure) -> dict[str, Any]:
-    return asdict(measure) | {"delta": measure.delta}

@@ -1,6 +1,5 @@
 import uuid
 from functools import cached_property
-from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -58,15 +57,6 @@ class Judging(Authored):
             return None
         rate, low, high = map(win_rate, (self.margin.delta, *self.margin.interval))
         return {"rate": rate, "low": low, "high": high, "p": self.margin.p}
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            **{name: getattr(self.job, name) for name in ("status", "done", "total")},
-            **{name: getattr(self, name) for name in ("id", "model", "rubric", "win_rate", "incomplete", "cost")},
-            "error": self.job.error or None,
-            "counts": self.counts,
-            "certain": bool(self.margin and self.margin.certain),
-        }
 
 
 class Preference(models.Model):

@@ -71,7 +71,7 @@ def test_saving_a_form_untouched_changes_nothing(editor, dataset):
     row = rows_of(editor)[0]
     as_sent = {"revision": row["revision"], "c1": 'Say "hi"\r\nnow', "c2": "greeting", "expected": "hi", "weight": 1}
     assert editor.client.post(f"{dataset.get_absolute_url()}rows/{row['id']}/", as_sent).status_code == 302
-    assert editor.api.get(API).json()["changed"] is False
+    assert editor.api.get(API).json()["edited"] is False
 
 
 def test_a_new_row_of_a_chat_dataset_is_a_conversation(editor):

@@ -1,34 +1,102 @@
-from typing import Any
+from datetime import datetime
+from functools import partial
+from typing import Any, Literal
+from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.roles import Role
 from alerts.actions import channels, rules
+from alerts.metrics import Metric
 from alerts.models import Channel, Delivery, Message, Rule
 from evals.models import Eval
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Page, filled
 
 
 class RuleFields(serializers.ModelSerializer[Rule]):
     eval = serializers.CharField()
-    channels = serializers.ListField(
-        child=serializers.CharField(), source="channel_names", required=False, max_length=channels.MAX_CHANNELS
-    )
+    channels = serializers.ListField(child=serializers.CharField(), required=False, max_length=channels.MAX_CHANNELS)
 
     class Meta:
         model = Rule
-        read_only_fields = ["way", "status", "firing_since", "value", "sample", "left_out", "checked_at"]
-        fields = ["id", "eval", *rules.SETTINGS, "channels", *read_only_fields]
+        fields = ["eval", *rules.SETTINGS, "channels"]
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         project = self.context["actor"].project
         if "eval" in given:
             given["eval"] = Eval.find(project, given["eval"], "eval")
-        if "channel_names" in given:
-            given["channels"] = [Channel.find(project, name, "channels") for name in given.pop("channel_names")]
+        if "channels" in given:
+            given["channels"] = [Channel.find(project, name, "channels") for name in given["channels"]]
         return given
+
+
+class RuleJson(TypedDict):
+    id: UUID
+    name: str
+    eval: str
+    metric: Metric
+    way: Literal["above", "below"]
+    threshold: float
+    window_minutes: int
+    min_sample: int
+    enabled: bool
+    channels: list[str]
+    status: Literal["ok", "firing", "waiting", "paused"]
+    firing_since: datetime | None
+    value: float | None
+    sample: int
+    left_out: int
+    checked_at: datetime | None
+
+
+class ChannelJson(TypedDict):
+    id: UUID
+    name: str
+    kind: Channel.Kind
+    host: str
+    recipients: list[str]
+    events: list[Channel.Event]
+
+
+class SavedChannelJson(ChannelJson):
+    """`secret` signs a webhook's messages, and is given only when it is new."""
+
+    secret: str | None
+
+
+class AlertMessageJson(TypedDict):
+    id: int
+    event: str
+    title: str
+    text: str
+    path: str
+    data: dict[str, Any]
+    created_at: datetime
+
+
+class AttemptJson(TypedDict):
+    at: datetime
+    outcome: str
+
+
+class DeliveryJson(TypedDict):
+    id: int
+    key: UUID
+    status: Delivery.Status
+    attempts: int
+    log: list[AttemptJson]
+    message: AlertMessageJson
+
+
+def rule_json(rule: Rule) -> RuleJson:
+    return filled(RuleJson, rule, eval=rule.eval.name, channels=rule.channel_names)
+
+
+def delivery_json(delivery: Delivery) -> DeliveryJson:
+    return filled(DeliveryJson, delivery, message=filled(AlertMessageJson, delivery.message))
 
 
 class RuleChanges(RuleFields):
@@ -39,12 +107,11 @@ class RuleChanges(RuleFields):
 
 
 class ChannelFields(serializers.ModelSerializer[Channel]):
-    url = serializers.CharField(write_only=True, required=False)
+    url = serializers.CharField(required=False)
 
     class Meta:
         model = Channel
-        fields = ["id", "name", "kind", "url", "host", "recipients", "events"]
-        read_only_fields = ["host"]
+        fields = ["name", "kind", "url", "recipients", "events"]
 
 
 class ChannelChanges(ChannelFields):
@@ -52,40 +119,30 @@ class ChannelChanges(ChannelFields):
         extra_kwargs = {"name": {"required": False}, "kind": {"required": False}}
 
 
-class MessageFields(serializers.ModelSerializer[Message]):
-    class Meta:
-        model = Message
-        fields = ["id", "event", "title", "text", "path", "data", "created_at"]
-
-
-class DeliveryFields(serializers.ModelSerializer[Delivery]):
-    message = MessageFields()
-
-    class Meta:
-        model = Delivery
-        fields = ["id", "key", "status", "attempts", "log", "message"]
-
-
 class Rules(Endpoint):
-    def get(self, request: Request) -> Response:
+    def get(self, request: Request) -> Page[RuleJson]:
+        """List alert rules."""
         found = Rule.objects.filter(project=self.actor.project).select_related("eval").prefetch_related("channels")
-        return self.page(found, RuleFields, "name")
+        return self.paged(found, rule_json, "name")
 
-    def post(self, request: Request) -> Response:
-        return Response(RuleFields(rules.create_rule(**self.read(RuleFields), actor=self.actor)).data, status=201)
+    def post(self, request: Request, body: Body[RuleFields]) -> Created[RuleJson]:
+        """Create an alert rule."""
+        return rule_json(rules.create_rule(**body.read(), actor=self.actor))
 
 
 class OneRule(Endpoint):
-    def get(self, request: Request, reference: str) -> Response:
-        return Response(RuleFields(Rule.find(self.actor.project, reference)).data)
+    def get(self, request: Request, reference: str) -> RuleJson:
+        """Get an alert rule."""
+        return rule_json(Rule.find(self.actor.project, reference))
 
-    def patch(self, request: Request, reference: str) -> Response:
-        rule = rules.update_rule(Rule.find(self.actor.project, reference), **self.read(RuleChanges), actor=self.actor)
-        return Response(RuleFields(rule).data)
+    def patch(self, request: Request, reference: str, body: Body[RuleChanges]) -> RuleJson:
+        """Change an alert rule."""
+        rule = rules.update_rule(Rule.find(self.actor.project, reference), **body.read(), actor=self.actor)
+        return rule_json(rule)
 
-    def delete(self, request: Request, reference: str) -> Response:
+    def delete(self, request: Request, reference: str) -> None:
+        """Delete an alert rule."""
         rules.delete_rule(Rule.find(self.actor.project, reference), actor=self.actor)
-        return Response(status=204)
 
 
 class ChannelEndpoint(Endpoint):
@@ -94,41 +151,48 @@ class ChannelEndpoint(Endpoint):
     def channel(self, reference: str) -> Channel:
         return Channel.find(self.actor.project, reference)
 
-    def saved(self, channel: Channel, secret: str, status: int = 200) -> Response:
-        return Response({**ChannelFields(channel).data, "secret": secret or None}, status=status)
+    def saved(self, channel: Channel, secret: str) -> SavedChannelJson:
+        return filled(SavedChannelJson, channel, secret=secret or None)
 
 
 class Channels(ChannelEndpoint):
-    def get(self, request: Request) -> Response:
-        return self.page(Channel.objects.filter(project=self.actor.project), ChannelFields, "name")
+    def get(self, request: Request) -> Page[ChannelJson]:
+        """List channels."""
+        return self.paged(Channel.objects.filter(project=self.actor.project), partial(filled, ChannelJson), "name")
 
-    def post(self, request: Request) -> Response:
-        return self.saved(*channels.create_channel(**self.read(ChannelFields), actor=self.actor), status=201)
+    def post(self, request: Request, body: Body[ChannelFields]) -> Created[SavedChannelJson]:
+        """Create a channel."""
+        return self.saved(*channels.create_channel(**body.read(), actor=self.actor))
 
 
 class OneChannel(ChannelEndpoint):
-    def get(self, request: Request, reference: str) -> Response:
-        return Response(ChannelFields(self.channel(reference)).data)
+    def get(self, request: Request, reference: str) -> ChannelJson:
+        """Get a channel."""
+        return filled(ChannelJson, self.channel(reference))
 
-    def patch(self, request: Request, reference: str) -> Response:
-        changes = self.read(ChannelChanges)
+    def patch(self, request: Request, reference: str, body: Body[ChannelChanges]) -> SavedChannelJson:
+        """Change a channel."""
+        changes = body.read()
         return self.saved(*channels.update_channel(self.channel(reference), **changes, actor=self.actor))
 
-    def delete(self, request: Request, reference: str) -> Response:
+    def delete(self, request: Request, reference: str) -> None:
+        """Delete a channel."""
         channels.delete_channel(self.channel(reference), actor=self.actor)
-        return Response(status=204)
 
 
 class ChannelTest(ChannelEndpoint):
-    def post(self, request: Request, reference: str) -> Response:
-        return Response(DeliveryFields(channels.send_test(self.channel(reference), actor=self.actor)).data)
+    def post(self, request: Request, reference: str) -> DeliveryJson:
+        """Test a channel."""
+        return delivery_json(channels.send_test(self.channel(reference), actor=self.actor))
 
 
 class Deliveries(ChannelEndpoint):
-    def get(self, request: Request, reference: str) -> Response:
-        return self.page(self.channel(reference).deliveries.select_related("message"), DeliveryFields, "-id")
+    def get(self, request: Request, reference: str) -> Page[DeliveryJson]:
+        """List deliveries."""
+        return self.paged(self.channel(reference).deliveries.select_related("message"), delivery_json, "-id")
 
 
 class Messages(Endpoint):
-    def get(self, request: Request) -> Response:
-        return self.page(Message.objects.filter(project=self.actor.project), MessageFields, "-id")
+    def get(self, request: Request) -> Page[AlertMessageJson]:
+        """List alert messages."""
+        return self.paged(Message.objects.filter(project=self.actor.project), partial(filled, AlertMessageJson), "-id")

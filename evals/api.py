@@ -1,31 +1,34 @@
-from dataclasses import asdict
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from datasets.models import Dataset
 from evals.actions import author_eval, restore_version, save_eval, set_production
 from evals.authoring import Case
+from evals.graph import Drawing, DrawnStep
 from evals.models import Eval, EvalVersion
 from evals.options import within
-from evals.results import Subject
-from evals.scoring import resolve, resolve_graph
+from evals.results import Result, Subject
+from evals.scoring import Scorer, resolve, resolve_graph
 from evals.steps import KINDS
 from evals.subjects import subject_found, subject_of_row
 from evals.trial import try_out
 from evals.views.catalogue import Catalogue
 from evals.wording import changes_between
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Listing, Page, Query, Structured, filled
 
 
 class EvalIn(serializers.Serializer[Any]):
     name = serializers.CharField()
     level = serializers.ChoiceField(Eval.Level.values, default=None, allow_null=True)
-    check = serializers.JSONField(default=None, allow_null=True)
-    graph = serializers.JSONField(default=None, allow_null=True)
+    check = Structured(Scorer, default=None, allow_null=True)
+    graph = Structured(Drawing, default=None, allow_null=True)
     note = serializers.CharField(default="", allow_blank=True, max_length=10_000)
 
 
@@ -46,13 +49,13 @@ class AuthoringIn(serializers.Serializer[Any]):
     provider = serializers.CharField()
     model = serializers.CharField(max_length=200)
     description = serializers.CharField(default="", allow_blank=True, max_length=10_000)
-    cases = serializers.ListField(default=list)
+    cases = serializers.ListField(child=Structured(Case), default=list)
     level = serializers.ChoiceField(Eval.Level.values, default=None, allow_null=True)
 
 
 class TrialIn(serializers.Serializer[Any]):
-    scorer = serializers.JSONField(default=None, allow_null=True)
-    graph = serializers.JSONField(default=None, allow_null=True)
+    scorer = Structured(Scorer, default=None, allow_null=True)
+    graph = Structured(Drawing, default=None, allow_null=True)
     only = serializers.CharField(default="")
     until = serializers.CharField(default="")
     trace = serializers.CharField(default="")
@@ -68,99 +71,146 @@ class TrialIn(serializers.Serializer[Any]):
     latency_ms = serializers.FloatField(default=None, allow_null=True)
 
 
-class VersionOut(serializers.ModelSerializer[EvalVersion]):
-    id = serializers.UUIDField(source="eval_id")
-    name = serializers.CharField(source="eval.name")
-    level = serializers.CharField(source="eval.level")
-    version = serializers.IntegerField(source="number")
-    latest = serializers.IntegerField(source="eval.latest.number")
-    production = serializers.IntegerField(source="eval.production.number", default=None)
-    author = serializers.CharField(source="author_name")
-    draft = serializers.BooleanField(source="is_draft")
-
-    class Meta:
-        model = EvalVersion
-        fields = ["id", "name", "level", "version", "fingerprint", "latest", "production", "graph", "defaults"]
-        fields += ["draft", "inapplicable", "note", "author", "created_at"]
+class GraphJson(TypedDict):
+    steps: list[DrawnStep]
 
 
-class EvalOut(serializers.BaseSerializer[Eval]):
-    """An eval reads as the version that a scorer gets by default."""
+class EvalJson(TypedDict):
+    """One version of an eval: unless another is asked for, the one in production, or else the latest."""
 
-    def to_representation(self, instance: Eval) -> Any:
-        version = instance.version()
-        version.eval = instance
-        return VersionOut(version).data
+    id: UUID
+    name: str
+    level: Eval.Level
+    version: int
+    fingerprint: str
+    latest: int
+    production: int | None
+    graph: GraphJson
+    defaults: dict[str, Any]
+    draft: bool
+    inapplicable: str
+    note: str
+    author: str
+    created_at: datetime
+
+
+class EvalChangeJson(TypedDict):
+    step: str
+    fact: str
+    before: str
+    after: str
+
+
+class EvalDiffJson(TypedDict):
+    same_behaviour: bool
+    changes: list[EvalChangeJson]
+
+
+class StepKindJson(TypedDict):
+    """`options` is a JSON Schema."""
+
+    kind: str
+    label: str
+    summary: str
+    lower_is_better: bool
+    options: dict[str, Any]
+
+
+def version_json(version: EvalVersion) -> EvalJson:
+    saved = version.eval
+    return filled(
+        EvalJson,
+        version,
+        id=saved.pk,
+        name=saved.name,
+        level=saved.level,
+        version=version.number,
+        latest=saved.latest.number,
+        production=saved.production and saved.production.number,
+        draft=version.is_draft,
+        author=version.author_name,
+    )
+
+
+def eval_json(saved: Eval) -> EvalJson:
+    version = saved.version()
+    version.eval = saved
+    return version_json(version)
 
 
 class Evals(Endpoint):
-    def get(self, request: Request) -> Response:
-        return self.page(Eval.objects.whole().filter(project=self.actor.project), EvalOut, "name")
+    def get(self, request: Request) -> Page[EvalJson]:
+        """List evals."""
+        return self.paged(Eval.objects.whole().filter(project=self.actor.project), eval_json, "name")
 
-    def post(self, request: Request) -> Response:
-        return Response(VersionOut(save_eval(**self.read(EvalIn), actor=self.actor)).data, status=201)
+    def post(self, request: Request, body: Body[EvalIn]) -> Created[EvalJson]:
+        """Save an eval."""
+        return version_json(save_eval(**body.read(), actor=self.actor))
 
 
 class OneEval(Endpoint):
-    def get(self, request: Request, name: str) -> Response:
-        number = self.read(Which, request.query_params)["version"]
-        return Response(VersionOut(Eval.find(self.actor.project, name).version(number)).data)
+    def get(self, request: Request, name: str, query: Query[Which]) -> EvalJson:
+        """Get an eval."""
+        number = query.read()["version"]
+        return version_json(Eval.find(self.actor.project, name).version(number))
 
 
 class Versions(Endpoint):
-    def get(self, request: Request, name: str) -> Response:
-        return self.page(Eval.find(self.actor.project, name).versions.all(), VersionOut, "-number")
+    def get(self, request: Request, name: str) -> Page[EvalJson]:
+        """List eval versions."""
+        return self.paged(Eval.find(self.actor.project, name).versions.all(), version_json, "-number")
 
 
 class Production(Endpoint):
-    def post(self, request: Request, name: str) -> Response:
-        version = Eval.find(self.actor.project, name).version(self.read(VersionIn)["version"])
-        return Response(EvalOut(set_production(version, actor=self.actor)).data)
+    def post(self, request: Request, name: str, body: Body[VersionIn]) -> EvalJson:
+        """Put an eval in production."""
+        version = Eval.find(self.actor.project, name).version(body.read()["version"])
+        return eval_json(set_production(version, actor=self.actor))
 
 
 class Restore(Endpoint):
-    def post(self, request: Request, name: str) -> Response:
-        version = Eval.find(self.actor.project, name).version(self.read(VersionIn)["version"])
-        return Response(VersionOut(restore_version(version, actor=self.actor)).data, status=201)
+    def post(self, request: Request, name: str, body: Body[VersionIn]) -> Created[EvalJson]:
+        """Restore an eval version."""
+        version = Eval.find(self.actor.project, name).version(body.read()["version"])
+        return version_json(restore_version(version, actor=self.actor))
 
 
 class Diff(Endpoint):
-    def get(self, request: Request, name: str) -> Response:
-        saved, asked = Eval.find(self.actor.project, name), self.read(DiffIn, request.query_params)
+    def get(self, request: Request, name: str, query: Query[DiffIn]) -> EvalDiffJson:
+        """Compare eval versions."""
+        saved, asked = Eval.find(self.actor.project, name), query.read()
         before, after = saved.version(asked["before"]), saved.version(asked["after"])
         changes = changes_between(before, after, dict(Catalogue(self.actor.project).provider_choices))
         same = before.fingerprint == after.fingerprint
-        return Response({"same_behaviour": same, "changes": [change._asdict() for change in changes]})
+        return {"same_behaviour": same, "changes": [filled(EvalChangeJson, change) for change in changes]}
 
 
 class Authoring(Endpoint):
-    def post(self, request: Request, name: str) -> Response:
-        given = self.read(AuthoringIn)
+    def post(self, request: Request, name: str, body: Body[AuthoringIn]) -> Created[EvalJson]:
+        """Have a model write an eval."""
+        given = body.read()
         with within("cases"):
             given["cases"] = [Case.read(case) for case in given["cases"]]
-        return Response(VersionOut(author_eval(name, **given, actor=self.actor)).data, status=201)
+        return version_json(author_eval(name, **given, actor=self.actor))
 
 
 class Kinds(Endpoint):
-    def get(self, request: Request) -> Response:
-        kinds = [
-            {"kind": kind, "label": step.label, "summary": step.summary, "lower_is_better": step.lower_is_better}
-            | {"options": step.model_json_schema()}
-            for kind, step in KINDS.items()
-        ]
-        return Response({"results": kinds, "next": None})
+    def get(self, request: Request) -> Listing[StepKindJson]:
+        """List kinds of scorer."""
+        kinds = [filled(StepKindJson, step, options=step.model_json_schema()) for step in KINDS.values()]
+        return {"results": kinds, "next": None}
 
 
 class Trial(Endpoint):
-    def post(self, request: Request) -> Response:
-        given, project = self.read(TrialIn), self.actor.project
+    def post(self, request: Request, body: Body[TrialIn]) -> Result:
+        """Try a scorer."""
+        given, project = body.read(), self.actor.project
         scorer, graph = given["scorer"], given["graph"]
         if (scorer is None) == (graph is None):
             raise ValidationError({"scorer": "Give either “scorer” or “graph”."})
         with within("scorer" if graph is None else "graph"):
             scoring = resolve(project, scorer, None, on_traces=True) if graph is None else resolve_graph(project, graph)
-        result = try_out(scoring, self._subject(given), actor=self.actor, only=given["only"], until=given["until"])
-        return Response(asdict(result))
+        return try_out(scoring, self._subject(given), actor=self.actor, only=given["only"], until=given["until"])
 
     def _subject(self, given: dict[str, Any]) -> Subject:
         if given["trace"]:

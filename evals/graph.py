@@ -16,7 +16,7 @@ from pydantic import Field
 from evals.checks import CHECKS
 from evals.checks.base import PASS_FAIL, YES_NO, Step, clip, quote
 from evals.mapping import complete, default_source
-from evals.options import Options, within
+from evals.options import Described, Options, within
 from evals.steps import KINDS
 from history.fingerprint import fingerprint
 
@@ -76,7 +76,7 @@ class DrawnStep(Options):
 class Drawing(Options):
     """A graph as a request gives it."""
 
-    steps: list[Any] = Field(min_length=1, max_length=MAX_STEPS)
+    steps: list[Annotated[Any, Described(DrawnStep)]] = Field(min_length=1, max_length=MAX_STEPS)
     required: bool = True
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 import pydantic
@@ -23,6 +24,16 @@ class Options(pydantic.BaseModel):
         if not isinstance(given, dict):
             raise ValidationError({NON_FIELD_ERRORS: "This must be an object."})
         return validated(cls, {name: value for name, value in given.items() if value is not None})[0]
+
+
+@dataclass(frozen=True)
+class Described:
+    """Annotates a value that other code checks, so that the API's schema can still say what it is."""
+
+    shape: Any
+
+    def __get_pydantic_json_schema__(self, _: Any, handler: pydantic.GetJsonSchemaHandler) -> dict[str, Any]:
+        return handler(pydantic.TypeAdapter(self.shape).core_schema)
 
 
 def validated(model: type[M], given: Any) -> tuple[M, bool]:

@@ -2,18 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 from django.core.exceptions import ValidationError
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from accounts.models import Project
+from evals.checks import CHECKS
 from evals.checks.base import DEFAULT_THRESHOLD, ModelCheck, Step
 from evals.checks.judge import Judge
 from evals.graph import Graph, Node, fingerprint_of, graph_of, nodes_of, read_check, read_graph, route_problems
 from evals.mapping import complete, default_source, fields_in
 from evals.models import Eval, EvalVersion
-from evals.options import Options, within
+from evals.options import Described, Options, within
 from evals.reach import inputs_of, sources_of
 from providers.formats import check_carried
 from providers.models import Provider
@@ -62,6 +63,20 @@ class Use(Options):
 class Reference(Options):
     eval: str
     version: int | None = Field(None, ge=1)
+
+
+class SavedScorer(Use, Reference):
+    """A saved eval: by default the version in production, or else the latest."""
+
+
+class CheckScorer(Use):
+    """A check, with its own options beside these. `GET /scorers` gives each check's."""
+
+    model_config = ConfigDict(extra="allow")
+    check: str = Field(json_schema_extra={"enum": [*CHECKS]})
+
+
+Scorer = Annotated[dict[str, Any], Described(CheckScorer | SavedScorer)]
 
 
 def resolve(project: Project, spec: Any, fields: Collection[str] | None, *, on_traces: bool = False) -> Scoring:

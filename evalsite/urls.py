@@ -8,6 +8,7 @@ from alerts import urls as alerts
 from analysis import urls as analysis
 from datasets import urls as datasets
 from evals import urls as evals
+from evalsite.api import reference
 from evalsite.api.errors import no_such_endpoint
 from evalsite.metrics import metrics
 from evalsite.pages.faults import fault
@@ -45,6 +46,8 @@ urlpatterns = [
     path("p/<slug:project>/search/", search, name="search"),
     *(path("api/v1/", include(app.api)) for app in APPS.values()),
     *traces.otlp,
+    path("api/v1/openapi.json", reference.schema, name="api-schema"),
+    path("api/docs", reference.reference, name="api-reference"),
     re_path("^api/", no_such_endpoint),
     path("admin/", admin.site.urls),
     path("metrics", metrics),

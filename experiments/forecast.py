@@ -33,9 +33,6 @@ class Forecast:
     def cost(self) -> float | None:
         return None if self.unpriced else self.known_cost
 
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"cost": self.cost}
-
     def add_scoring(self, column: Column, scorers: Sequence[Scorer], count: int, input_tokens: float) -> None:
         shown = JUDGE_PROMPT_TOKENS + input_tokens + answer_tokens(column.params)
         for scorer in scorers:

@@ -6,6 +6,7 @@ import pydantic
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from evals.options import validated
+from evals.scoring import Scorer
 
 MAX_COLUMNS = 16
 MAX_SCORERS = 32
@@ -79,7 +80,7 @@ class AgreementSpec(Shape):
 class Grading(Shape):
     """How answers are scored."""
 
-    scorers: list[dict[str, Any]] = Field(default=[], max_length=MAX_SCORERS)
+    scorers: list[Scorer] = Field(default=[], max_length=MAX_SCORERS)
     evaluator_ids: list[Name] = Field(default=[], max_length=MAX_SCORERS)
     judge: JudgeSpec | None = None
     base_column: str = ""

@@ -1,21 +1,34 @@
-from django.http import HttpResponseBase
+from datetime import datetime
+from functools import partial
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from evalsite.api.endpoint import Endpoint
-from history.models import AuditEntry
+from evalsite.api.shapes import File, Page, Query, filled
 from history.views import AuditFilter, exported
 
 
-class EntryOut(serializers.ModelSerializer[AuditEntry]):
-    class Meta:
-        model = AuditEntry
-        fields = ["id", "at", "actor", "action", "target", "target_id", "details"]
+class AuditQuery(serializers.Serializer[Any]):
+    export = serializers.ChoiceField(["csv"], default=None, help_text="Every entry that matches, as a file.")
+
+
+class AuditEntryJson(TypedDict):
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    target: str
+    target_id: str
+    details: dict[str, Any]
 
 
 class Audit(Endpoint):
-    def get(self, request: Request) -> HttpResponseBase:
-        entries = AuditFilter(request.query_params).entries(self.actor.project)
-        if request.query_params.get("export") == "csv":
+    def get(self, request: Request, where: Query[AuditFilter], query: Query[AuditQuery]) -> Page[AuditEntryJson] | File:
+        """List audit entries."""
+        entries = AuditFilter(where.raw).entries(self.actor.project)
+        if query.read()["export"]:
             return exported(entries, self.actor.project)
-        return self.page(entries, EntryOut, "-id")
+        return self.paged(entries, partial(filled, AuditEntryJson), "-id")

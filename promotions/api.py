@@ -1,48 +1,21 @@
 from collections.abc import Callable
-from typing import Any, ClassVar
+from datetime import datetime
+from typing import Any, Literal
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.roles import Role
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Page, Query, filled
+from experiments.comparison.shapes import ComparisonJson
 from promotions.actions import reviews
-from promotions.actions.policy import set_policy
-from promotions.models import Event, Policy, Review
+from promotions.actions.policy import Rules, set_policy
+from promotions.models import Event, Policy, PolicyJson, Review
 from prompts.models import Prompt
-
-
-class ReviewOut(serializers.BaseSerializer[Review]):
-    def to_representation(self, review: Review) -> dict[str, Any]:
-        return {
-            "id": review.pk,
-            "status": review.status,
-            "prompt": review.version.prompt.name,
-            "version": review.version.number,
-            "version_hash": review.version.version_hash,
-            "replaces": review.replaces and review.replaces.number,
-            "experiment": review.revision and review.revision.experiment_id,
-            "revision": review.revision and review.revision.number,
-            "column": review.column_id,
-            "comparison": review.comparison and review.comparison.as_json(),
-            "findings": review.stored_findings,
-            "note": review.note,
-            "override_reason": review.override_reason,
-            "author": review.author_name,
-            "created_at": review.created_at,
-            "decided_at": review.decided_at,
-        }
-
-
-class EventOut(serializers.ModelSerializer[Event]):
-    author = serializers.CharField(source="author_name")
-
-    class Meta:
-        model = Event
-        fields = ["id", "status", "text", "author", "created_at"]
 
 
 class FiltersIn(serializers.Serializer[Any]):
@@ -50,18 +23,79 @@ class FiltersIn(serializers.Serializer[Any]):
     prompt = serializers.CharField(required=False)
 
 
+class FindingJson(TypedDict):
+    state: Literal["passed", "flagged", "failed"]
+    name: str
+    text: str
+
+
+class ReviewJson(TypedDict):
+    id: UUID
+    status: Review.Status
+    prompt: str
+    version: int
+    version_hash: str
+    replaces: int | None
+    experiment: UUID | None
+    revision: int | None
+    column: UUID | None
+    comparison: ComparisonJson | None
+    findings: list[FindingJson]
+    note: str
+    override_reason: str
+    author: str
+    created_at: datetime
+    decided_at: datetime | None
+
+
+class ReviewEventJson(TypedDict):
+    """`status` is the one that the review took, or empty for a comment."""
+
+    id: int
+    status: Review.Status | Literal[""]
+    text: str
+    author: str
+    created_at: datetime
+
+
+def review_json(review: Review) -> ReviewJson:
+    version, revision = review.version, review.revision
+    return filled(
+        ReviewJson,
+        review,
+        prompt=version.prompt.name,
+        version=version.number,
+        version_hash=version.version_hash,
+        replaces=review.replaces and review.replaces.number,
+        experiment=revision and revision.experiment_id,
+        revision=revision and revision.number,
+        column=review.column_id,
+        comparison=review.comparison and review.comparison.as_json(),
+        findings=review.stored_findings,
+        author=review.author_name,
+    )
+
+
+def event_json(event: Event) -> ReviewEventJson:
+    return filled(ReviewEventJson, event, author=event.author_name)
+
+
 class Promote(Endpoint):
-    def post(self, request: Request, name: str) -> Response:
-        review = reviews.request(Prompt.find(self.actor.project, name), request.data, actor=self.actor)
-        return Response(ReviewOut(review).data)
+    def post(self, request: Request, name: str, body: Body[reviews.Request]) -> ReviewJson:
+        """Promote a prompt version."""
+        review = reviews.request(Prompt.find(self.actor.project, name), body.raw, actor=self.actor)
+        return review_json(review)
 
 
 class Reviews(Endpoint):
-    def get(self, request: Request) -> Response:
-        filters = self.read(FiltersIn, request.query_params)
+    def get(self, request: Request, query: Query[FiltersIn]) -> Page[ReviewJson]:
+        """List reviews."""
+        filters = query.read()
         if name := filters.pop("prompt", None):
             filters["version__prompt"] = Prompt.find(self.actor.project, name, "prompt")
-        return self.page(Review.objects.whole().filter(project=self.actor.project, **filters), ReviewOut, "-created_at")
+        return self.paged(
+            Review.objects.whole().filter(project=self.actor.project, **filters), review_json, "-created_at"
+        )
 
 
 class OfReview(Endpoint):
@@ -70,52 +104,64 @@ class OfReview(Endpoint):
 
 
 class Detail(OfReview):
-    def get(self, request: Request, pk: UUID) -> Response:
-        return Response(ReviewOut(self.review(pk)).data)
+    def get(self, request: Request, pk: UUID) -> ReviewJson:
+        """Get a review."""
+        return review_json(self.review(pk))
 
 
 class Comments(OfReview):
     writer = Role.GRADER
 
-    def get(self, request: Request, pk: UUID) -> Response:
-        return self.page(self.review(pk).events.all(), EventOut, "pk")
+    def get(self, request: Request, pk: UUID) -> Page[ReviewEventJson]:
+        """List a review's comments."""
+        return self.paged(self.review(pk).events.all(), event_json, "pk")
 
-    def post(self, request: Request, pk: UUID) -> Response:
-        return Response(EventOut(reviews.comment(self.review(pk), request.data, actor=self.actor)).data, status=201)
+    def post(self, request: Request, pk: UUID, body: Body[reviews.Remark]) -> Created[ReviewEventJson]:
+        """Comment on a review."""
+        return event_json(reviews.comment(self.review(pk), body.raw, actor=self.actor))
 
 
 class Decision(OfReview):
     writer = Role.APPROVER
-    decide: ClassVar[Callable[..., None]]
 
-    def post(self, request: Request, pk: UUID) -> Response:
-        review = self.review(pk)
-        type(self).decide(review, request.data, actor=self.actor)
-        return Response(ReviewOut(review).data)
+    def decided(self, decide: Callable[..., None], pk: UUID, body: Body[reviews.Reason]) -> ReviewJson:
+        decide(review := self.review(pk), body.raw, actor=self.actor)
+        return review_json(review)
 
 
 class Approve(Decision):
-    decide = reviews.approve
+    def post(self, request: Request, pk: UUID, body: Body[reviews.Reason]) -> ReviewJson:
+        """Approve a review."""
+        return self.decided(reviews.approve, pk, body)
 
 
 class Reject(Decision):
-    decide = reviews.reject
+    def post(self, request: Request, pk: UUID, body: Body[reviews.Reason]) -> ReviewJson:
+        """Reject a review."""
+        return self.decided(reviews.reject, pk, body)
 
 
 class Withdraw(Decision):
     writer = Role.EDITOR
-    decide = reviews.withdraw
+
+    def post(self, request: Request, pk: UUID, body: Body[reviews.Reason]) -> ReviewJson:
+        """Withdraw a review."""
+        return self.decided(reviews.withdraw, pk, body)
 
 
 class RollBack(Decision):
-    decide = reviews.roll_back
+    def post(self, request: Request, pk: UUID, body: Body[reviews.Reason]) -> ReviewJson:
+        """Roll back a promotion."""
+        return self.decided(reviews.roll_back, pk, body)
 
 
 class OnePolicy(Endpoint):
     writer = Role.ADMIN
 
-    def get(self, request: Request) -> Response:
-        return Response(Policy.of(self.actor.project).as_json())
+    def get(self, request: Request) -> PolicyJson:
+        """Get the promotion policy."""
+        return Policy.of(self.actor.project).as_json()
 
-    def put(self, request: Request) -> Response:
-        return Response(set_policy(request.data, actor=self.actor).as_json())
+    def put(self, request: Request, body: Body[Rules]) -> PolicyJson:
+        """Set the promotion policy."""
+        return set_policy(body.raw, actor=self.actor).as_json()

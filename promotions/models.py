@@ -4,6 +4,7 @@ from typing import Self
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
+from typing_extensions import TypedDict
 
 from accounts.models import Project
 from datasets.models import Dataset
@@ -13,6 +14,13 @@ from history.fields import OrderedJSONField
 from history.models import Authored
 from promotions.findings import Finding
 from prompts.models import Prompt, PromptVersion
+
+
+class PolicyJson(TypedDict):
+    second_person: bool
+    dataset: str | None
+    min_rows: int | None
+    min_pass_rate: float | None
 
 
 class Policy(models.Model):
@@ -36,10 +44,10 @@ class Policy(models.Model):
     def of(cls, project: Project) -> "Policy":
         return cls.objects.select_related("dataset").filter(project=project).first() or cls(project=project)
 
-    def as_json(self) -> dict[str, object]:
+    def as_json(self) -> PolicyJson:
         return {
             "second_person": self.second_person,
-            "dataset": self.dataset and self.dataset.name,
+            "dataset": self.dataset.name if self.dataset else None,
             "min_rows": self.min_rows,
             "min_pass_rate": self.min_pass_rate,
         }

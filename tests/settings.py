@@ -13,3 +13,4 @@ configure()
 from evalsite.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+MIDDLEWARE = ["tests.support.conformance.checked", *MIDDLEWARE]  # noqa: F405

@@ -66,7 +66,7 @@ class ImportPreviewJson(RowCounts):
     rows: list[ExampleJson]
 
 
-class UploadJson(TypedDict):
+class ImportProgressJson(TypedDict):
     id: UUID
     status: Upload.Status
     written: int
@@ -112,7 +112,7 @@ class Preview(FileEndpoint):
 
 
 class Uploads(FileEndpoint):
-    def post(self, request: Request, body: Body[FileRequest]) -> Accepted[UploadJson]:
+    def post(self, request: Request, body: Body[FileRequest]) -> Accepted[ImportProgressJson]:
         """Start an import.
 
         As `Import`, but a large file is imported in the background.
@@ -124,10 +124,10 @@ class Uploads(FileEndpoint):
 
 
 class UploadDetail(Endpoint):
-    def get(self, request: Request, pk: UUID) -> UploadJson:
+    def get(self, request: Request, pk: UUID) -> ImportProgressJson:
         """Get an import."""
         return _upload_json(get_object_or_404(Upload, project=self.actor.project, pk=pk))
 
 
-def _upload_json(upload: Upload) -> UploadJson:
-    return filled(UploadJson, upload, dataset=upload.dataset_id)
+def _upload_json(upload: Upload) -> ImportProgressJson:
+    return filled(ImportProgressJson, upload, dataset=upload.dataset_id)

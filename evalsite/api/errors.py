@@ -14,7 +14,7 @@ from rest_framework.views import exception_handler
 from history.storable import storable
 
 WHOLE_REQUEST = ("__all__", "non_field_errors")
-STATUSES = {"not_found": 404, "stale": 409}
+STATUSES = {"not_found": 404, "stale": 409, "unanswered": 424}
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:

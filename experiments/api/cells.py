@@ -14,18 +14,11 @@ from evalsite.api.shapes import Body, Created, Page, Query, filled
 from experiments.actions.comments import Remark, comment
 from experiments.actions.rerun import column_of
 from experiments.api.shapes import AtRevision
-from experiments.grading import CellStatus
 from experiments.columns.base import Sent
+from experiments.grading import CellStatus
 from experiments.lookup import find_cell, find_revision, request_behind
 from experiments.models import Cell, Comment, Scorer
 from providers.chat import Chat
-from evalsite.api.shapes import Accepted, File, Listing, Structured, Sent
-from rest_framework import serializers
-from functools import partial
-from decimal import Decimal
-from typing import Literal, NotRequired
-
-
 
 
 class CellResultJson(TypedDict):

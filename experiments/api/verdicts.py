@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 
 from accounts.models import name_or_id, not_found
 from evalsite.api.endpoint import Endpoint
-from experiments.columns import answerer_of
 from evalsite.api.shapes import Listing, Query, filled
+from experiments.columns import answerer_of
 from experiments.comparison.shapes import ComparisonJson
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare_together

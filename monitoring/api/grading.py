@@ -1,24 +1,18 @@
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.models import not_found
 from accounts.roles import Role
 from evals.models import Eval
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Page, filled
 from monitoring.actions.grading import answer, claim, open_questions
 from monitoring.models import Question
-
-
-class QuestionOut(serializers.ModelSerializer[Question]):
-    eval = serializers.CharField(source="result.eval.name")
-
-    class Meta:
-        model = Question
-        fields = ["id", "eval", "result", "text", "options", "asked_at", "claimed_until", "answer", "note"]
 
 
 class ClaimIn(serializers.Serializer[Any]):
@@ -31,27 +25,46 @@ class AnswerIn(serializers.Serializer[Any]):
     note = serializers.CharField(default="", allow_blank=True)
 
 
+class QuestionJson(TypedDict):
+    id: int
+    eval: str
+    result: int
+    text: str
+    options: list[str]
+    asked_at: datetime
+    claimed_until: datetime | None
+    answer: str
+    note: str
+
+
+def question_json(question: Question) -> QuestionJson:
+    return filled(QuestionJson, question, eval=question.result.eval.name, result=question.result_id)
+
+
 class Queue(Endpoint):
-    def get(self, request: Request) -> Response:
-        return self.page(open_questions(self.actor).select_related("result__eval"), QuestionOut, "id")
+    def get(self, request: Request) -> Page[QuestionJson]:
+        """List open questions."""
+        return self.paged(open_questions(self.actor).select_related("result__eval"), question_json, "id")
 
 
 class Claim(Endpoint):
     writer = Role.GRADER
 
-    def post(self, request: Request) -> Response:
-        asked = self.read(ClaimIn)
+    def post(self, request: Request, body: Body[ClaimIn]) -> QuestionJson | None:
+        """Claim the next question."""
+        asked = body.read()
         saved = Eval.find(self.actor.project, asked["eval"], "eval") if asked["eval"] else None
         question = claim(actor=self.actor, saved=saved, after=asked["after"])
-        return Response(QuestionOut(question).data) if question else Response(status=204)
+        return (question_json(question)) if question else None
 
 
 class Answer(Endpoint):
     writer = Role.GRADER
 
-    def post(self, request: Request, pk: int) -> Response:
+    def post(self, request: Request, pk: int, body: Body[AnswerIn]) -> QuestionJson:
+        """Answer a question."""
         question = Question.objects.filter(project=self.actor.project, pk=pk).first()
         if question is None:
             raise ValidationError({"id": not_found(f"This project has no question {pk}.")})
-        given = self.read(AnswerIn)
-        return Response(QuestionOut(answer(question, given["answer"], given["note"], actor=self.actor)).data)
+        given = body.read()
+        return question_json(answer(question, given["answer"], given["note"], actor=self.actor))

@@ -1,16 +1,19 @@
 """`GET /prompts/{name}`, which applications call on every request that they serve."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, NotRequired
 
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 from django.views.decorators.csrf import csrf_exempt
+from pydantic import ConfigDict, with_config
 from rest_framework import serializers
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from accounts.models import digest_of, not_found
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Query, Sent
 from history.fields import json_text
 from prompts.models import Prompt, PromptVersion
 
@@ -49,11 +52,43 @@ class Which(serializers.Serializer[Any]):
         return attrs
 
 
+@with_config(ConfigDict(extra="allow"))
+class Message(TypedDict):
+    """A chat message, in OpenAI's shape."""
+
+    role: Literal["system", "user", "assistant", "developer", "tool"]
+    content: NotRequired[str | list[dict[str, Any]] | None]
+
+
+class WordingJson(TypedDict):
+    messages: list[Message]
+    model: str
+    params: dict[str, Any]
+    variables: list[str]
+    note: str
+    author: str
+
+
+class PromptVersionJson(WordingJson):
+    """`id` is the prompt's."""
+
+    id: str
+    name: str
+    version: int
+    version_hash: str
+    created_at: str
+
+
 class OnePrompt(Endpoint):
     open_to_applications = ("GET", "HEAD")
+    headers_read = {"GET": {"If-None-Match": "The `ETag` of the version that you hold."}}
+    refusals = {304: "It is still the version that you hold."}
 
-    def get(self, request: Request, name: str) -> HttpResponseBase:
-        prompt, which = Prompt.find(self.actor.project, name), self.read(Which, request.query_params)
+    def get(
+        self, request: Request, name: str, query: Query[Which]
+    ) -> Annotated[HttpResponseBase, Sent(shape=PromptVersionJson)]:
+        """Get a prompt."""
+        prompt, which = Prompt.find(self.actor.project, name), query.read()
         if "label" in which:
             field, version = "label", prompt.labelled(which["label"].lower())
         elif "hash" in which:
@@ -78,7 +113,10 @@ def fetch(request: HttpRequest, name: str) -> HttpResponseBase:
     return _in_full(request, name=name)
 
 
-def described(name: str, version: PromptVersion) -> dict[str, Any]:
+vars(fetch)["view_class"] = OnePrompt  # where the schema looks
+
+
+def described(name: str, version: PromptVersion) -> PromptVersionJson:
     return {
         "id": str(version.prompt_id),
         "name": name,

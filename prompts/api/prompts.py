@@ -1,24 +1,29 @@
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Page, Query, Structured, filled
 from experiments.lookup import columns_covering
+from experiments.models import Column
+from jobs.models import Status
 from prompts import actions, wording
-from prompts.api.fetching import described
+from prompts.api.fetching import Message, PromptVersionJson, WordingJson, described
 from prompts.models import Draft, Prompt, PromptVersion
 from prompts.views.reading import summarised
 
 
 class WordingIn(serializers.Serializer[Any]):
     name = serializers.CharField()
-    messages = serializers.JSONField()
+    messages = Structured(list[Message])
     note = serializers.CharField(default="", allow_blank=True, max_length=10_000)
     model = serializers.CharField(default="", allow_blank=True)
-    params = serializers.JSONField(default=None, allow_null=True)
+    params = Structured(dict[str, Any], default=None, allow_null=True)
 
 
 class VersionIn(serializers.Serializer[Any]):
@@ -30,45 +35,74 @@ class PairIn(serializers.Serializer[Any]):
     after = serializers.IntegerField(default=None)
 
 
-class PromptOut(serializers.BaseSerializer[Any]):
-    def to_representation(self, prompt: Any) -> dict[str, Any]:
-        return {
-            "id": prompt.pk,
-            "name": prompt.name,
-            "version": next((version.number for version in prompt.latest), None),
-            "labels": {label.name: label.version.number for label in prompt.labels.all()},
-        }
+class PromptJson(TypedDict):
+    id: UUID
+    name: str
+    version: int | None
+    labels: dict[str, int]
 
 
-class VersionOut(serializers.BaseSerializer[PromptVersion]):
-    def to_representation(self, version: PromptVersion) -> dict[str, Any]:
-        return described(version.prompt.name, version) | {"labels": [label.name for label in version.labels.all()]}
+class LabelledVersionJson(PromptVersionJson):
+    labels: list[str]
 
 
-class DraftOut(serializers.ModelSerializer[Draft]):
-    author = serializers.CharField(source="author_name")
-
-    class Meta:
-        model = Draft
-        fields = ["id", "messages", "model", "params", "variables", "note", "author", "saved_at"]
+class DraftJson(WordingJson):
+    id: int
+    saved_at: datetime
 
 
-class CoverOut(serializers.Serializer[Any]):
-    id = serializers.UUIDField(source="experiment_id")
-    name = serializers.CharField(source="experiment.name")
-    status = serializers.CharField(source="experiment.status")
-    column = serializers.UUIDField(source="pk")
-    model = serializers.CharField()
+class CoverJson(TypedDict):
+    id: UUID
+    name: str
+    status: Status
+    column: UUID
+    model: str
+
+
+class PieceJson(TypedDict):
+    kind: Literal["same", "removed", "added"]
+    text: str
+
+
+class PromptChangeJson(TypedDict):
+    title: str
+    state: str
+    pieces: list[PieceJson]
+
+
+class PromptDiffJson(TypedDict):
+    before: int
+    after: int
+    changes: list[PromptChangeJson]
+
+
+def prompt_json(prompt: Any) -> PromptJson:
+    labels = {label.name: label.version.number for label in prompt.labels.all()}
+    return filled(PromptJson, prompt, version=next((version.number for version in prompt.latest), None), labels=labels)
+
+
+def labelled_json(version: PromptVersion) -> LabelledVersionJson:
+    return {**described(version.prompt.name, version), "labels": [label.name for label in version.labels.all()]}
+
+
+def draft_json(draft: Draft) -> DraftJson:
+    return filled(DraftJson, draft, author=draft.author_name)
+
+
+def cover_json(column: Column) -> CoverJson:
+    return filled(CoverJson, column.experiment, column=column.pk, model=column.model)
 
 
 class Prompts(Endpoint):
     open_to_applications = ("GET",)
 
-    def get(self, request: Request) -> Response:
-        return self.page(summarised(Prompt.objects.filter(project=self.actor.project)), PromptOut, "name")
+    def get(self, request: Request) -> Page[PromptJson]:
+        """List prompts."""
+        return self.paged(summarised(Prompt.objects.filter(project=self.actor.project)), prompt_json, "name")
 
-    def post(self, request: Request) -> Response:
-        return _created(actions.publish(**self.read(WordingIn), actor=self.actor))
+    def post(self, request: Request, body: Body[WordingIn]) -> Created[PromptVersionJson]:
+        """Publish a prompt."""
+        return _created(actions.publish(**body.read(), actor=self.actor))
 
 
 class OfPrompt(Endpoint):
@@ -78,61 +112,69 @@ class OfPrompt(Endpoint):
 
 
 class Versions(OfPrompt):
-    def get(self, request: Request, name: str) -> Response:
-        return self.page(self.prompt.versions.prefetch_related("labels"), VersionOut, "-number")
+    def get(self, request: Request, name: str) -> Page[LabelledVersionJson]:
+        """List prompt versions."""
+        return self.paged(self.prompt.versions.prefetch_related("labels"), labelled_json, "-number")
 
 
 class Experiments(OfPrompt):
-    def get(self, request: Request, name: str, number: int) -> Response:
-        return self.page(columns_covering(self.prompt.version(number)), CoverOut, "id")
+    def get(self, request: Request, name: str, number: int) -> Page[CoverJson]:
+        """List a prompt version's experiments."""
+        return self.paged(columns_covering(self.prompt.version(number)), cover_json, "id")
 
 
 class Restore(OfPrompt):
-    def post(self, request: Request, name: str) -> Response:
-        return _created(actions.restore(self.prompt.version(self.read(VersionIn)["version"]), actor=self.actor))
+    def post(self, request: Request, name: str, body: Body[VersionIn]) -> Created[PromptVersionJson]:
+        """Restore a prompt version."""
+        return _created(actions.restore(self.prompt.version(body.read()["version"]), actor=self.actor))
 
 
 class Diff(OfPrompt):
-    def get(self, request: Request, name: str) -> Response:
-        before, after = map(self.prompt.version, self.read(PairIn, request.query_params).values())
+    def get(self, request: Request, name: str, query: Query[PairIn]) -> PromptDiffJson:
+        """Compare prompt versions."""
+        before, after = map(self.prompt.version, query.read().values())
         changes = [
-            {"title": change.title, "state": change.state, "pieces": [piece._asdict() for piece in change.pieces]}
+            filled(PromptChangeJson, change, pieces=[filled(PieceJson, piece) for piece in change.pieces])
             for change in wording.changes(before, after)
         ]
-        return Response({"before": before.number, "after": after.number, "changes": changes})
+        return {"before": before.number, "after": after.number, "changes": changes}
 
 
 class OneLabel(OfPrompt):
-    def put(self, request: Request, name: str, label: str) -> Response:
-        version = self.prompt.version(self.read(VersionIn)["version"])
+    def put(self, request: Request, name: str, label: str, body: Body[VersionIn]) -> LabelledVersionJson:
+        """Move a label."""
+        version = self.prompt.version(body.read()["version"])
         actions.move_label(label, version, actor=self.actor)
-        return Response(VersionOut(version).data)
+        return labelled_json(version)
 
-    def delete(self, request: Request, name: str, label: str) -> Response:
+    def delete(self, request: Request, name: str, label: str) -> None:
+        """Remove a label."""
         actions.remove_label(label, self.prompt, actor=self.actor)
-        return Response(status=204)
 
 
 class Drafts(OfPrompt):
-    def get(self, request: Request, name: str) -> Response:
-        return self.page(self.prompt.drafts.all(), DraftOut, "-id")
+    def get(self, request: Request, name: str) -> Page[DraftJson]:
+        """List drafts."""
+        return self.paged(self.prompt.drafts.all(), draft_json, "-id")
 
 
 class SaveDraft(Endpoint):
-    def post(self, request: Request) -> Response:
-        return Response(DraftOut(actions.save_draft(**self.read(WordingIn), actor=self.actor)).data, status=201)
+    def post(self, request: Request, body: Body[WordingIn]) -> Created[DraftJson]:
+        """Save a draft."""
+        return draft_json(actions.save_draft(**body.read(), actor=self.actor))
 
 
 class OneDraft(OfPrompt):
-    def delete(self, request: Request, name: str, pk: int) -> Response:
+    def delete(self, request: Request, name: str, pk: int) -> None:
+        """Discard a draft."""
         actions.discard_draft(get_object_or_404(self.prompt.drafts, pk=pk), actor=self.actor)
-        return Response(status=204)
 
 
 class PublishDraft(OfPrompt):
-    def post(self, request: Request, name: str, pk: int) -> Response:
+    def post(self, request: Request, name: str, pk: int) -> Created[PromptVersionJson]:
+        """Publish a draft."""
         return _created(actions.publish_draft(get_object_or_404(self.prompt.drafts, pk=pk), actor=self.actor))
 
 
-def _created(version: PromptVersion) -> Response:
-    return Response(described(version.prompt.name, version), status=201)
+def _created(version: PromptVersion) -> PromptVersionJson:
+    return described(version.prompt.name, version)

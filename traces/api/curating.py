@@ -3,11 +3,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
+from typing_extensions import TypedDict
 
 from accounts.models import Project, not_found
 from datasets.models import Dataset
 from evalsite.api.endpoint import Endpoint
+from evalsite.api.shapes import Body, Created, Page, filled
 from experiments.candidates import from_cells
 from traces.actions.curating import add_to_dataset
 from traces.candidates import Candidate, from_traffic
@@ -15,6 +16,19 @@ from traces.models import Source
 from traces.spans import Level
 
 MAX_CHOSEN = 1000
+
+
+class SourceJson(TypedDict):
+    row: int
+    label: str
+    address: str
+
+
+class CuratedJson(TypedDict):
+    dataset: str
+    rows: list[int]
+    already_there: int
+    without_input: int
 
 
 def _ids() -> serializers.ListField:
@@ -42,18 +56,18 @@ def candidates_in(project: Project, chosen: dict[str, Any]) -> list[Candidate]:
     return [candidate for candidates in found.values() for candidate in candidates]
 
 
-class SourceOut(serializers.Serializer[Source]):
-    def to_representation(self, source: Source) -> dict[str, Any]:
-        return {"row": source.scenario, "label": source.label, "address": self.context["home"] + source.path}
-
-
 class Sources(Endpoint):
-    def get(self, request: Request, name: str) -> Response:
+    def get(self, request: Request, name: str) -> Page[SourceJson]:
+        """List the sources of rows."""
         sources = Source.objects.filter(dataset=Dataset.find(self.actor.project, name))
-        return self.page(sources, SourceOut, "scenario", home=self.actor.project.get_absolute_url())
+        home = self.actor.project.get_absolute_url()
+        return self.paged(
+            sources, lambda one: filled(SourceJson, one, row=one.scenario, address=home + one.path), "scenario"
+        )
 
-    def post(self, request: Request, name: str) -> Response:
-        asked = self.read(CurateIn)
+    def post(self, request: Request, name: str, body: Body[CurateIn]) -> Created[CuratedJson]:
+        """Add traffic or cells to a dataset."""
+        asked = body.read()
         candidates = candidates_in(self.actor.project, asked)
         added = add_to_dataset(name, candidates, output_is_expected=asked["output_is_expected"], actor=self.actor)
-        return Response(added._asdict() | {"dataset": added.dataset.name}, status=201)
+        return filled(CuratedJson, added, dataset=added.dataset.name)

@@ -20,6 +20,28 @@ from traces.actions.intake import require_sender, store_spans
 MAX_BYTES = 64 * 2**20  # the most that OpenTelemetry's Python exporter sends
 MAX_SPANS = 100_000
 
+_ENCODED: dict[str, Any] = {otlp.PROTOBUF: {}, otlp.JSON: {"schema": {"type": "object"}}}
+_STATUSES = {
+    200: "Stored. `partialSuccess` counts any spans that were left out.",
+    400: "The body cannot be decoded.",
+    401: "The key is missing, unknown or revoked.",
+    403: "The key's role is too low.",
+    413: "There are too many bytes or spans.",
+    415: "The content type or encoding is not known.",
+    503: "The database is away. Send it again.",
+}
+OPERATION = {  # its part of the schema, since its shapes are OpenTelemetry's
+    "operationId": "send_spans",
+    "summary": "Send spans",
+    "description": "OTLP/HTTP: an `ExportTraceServiceRequest`, as protobuf or JSON, which may be gzipped.",
+    "externalDocs": {"url": "https://opentelemetry.io/docs/specs/otlp/"},
+    "tags": ["traces"],
+    "security": [{"key": ["editor"]}, {"key": ["application"]}],
+    "parameters": [],
+    "requestBody": {"required": True, "content": _ENCODED},
+    "responses": {str(status): {"description": words, "content": _ENCODED} for status, words in _STATUSES.items()},
+}
+
 logger = logging.getLogger(__name__)
 
 

@@ -31,13 +31,17 @@ class Uploads(Endpoint):
     parser_classes = [MultiPartParser]
 
     def post(self, request: Request, body: Body[NewMedia]) -> Created[MediaJson]:
-        """Store an audio file or an image. It is removed after a day unless a cell holds its `reference`."""
+        """Upload media.
+
+        An audio file or an image. It is removed after a day unless a cell holds its `reference`.
+        """
         held = upload(body.read()["file"], actor=self.actor)
         return filled(MediaJson, held, reference=str(held.reference), kind=held.reference.kind)
 
 
 class Content(Endpoint):
     refusals = {416: "The range starts past the end of the file."}
+    headers_read = {"GET": {"Range": "The part of the file to send."}}
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)  # a player accepts no JSON
@@ -45,5 +49,5 @@ class Content(Endpoint):
     def get(
         self, request: Request, digest: str
     ) -> Annotated[HttpResponseBase, Sent(media=TYPES)] | Annotated[HttpResponseBase, Sent(206, media=TYPES)]:
-        """Get a stored file, or the part of it that a Range header asks for."""
+        """Get media."""
         return serve(request, self.actor.project, digest)

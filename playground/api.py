@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 from asgiref.sync import async_to_sync
@@ -42,4 +42,4 @@ class Answer(Endpoint):
             reply = async_to_sync(prepare_call(panel, asked.variables, actor=self.actor).answer)()
         except CallError as error:
             raise ValidationError({"provider": ValidationError(str(error), "unanswered")}) from None
-        return AnswerJson(**vars(reply), recorded=provider.is_recorded)
+        return AnswerJson(**asdict(reply), recorded=provider.is_recorded)

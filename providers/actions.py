@@ -1,5 +1,5 @@
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +14,9 @@ from history.audit import record
 from providers import probe
 from providers.addresses import check_base_url
 from providers.chat import Reply
-from providers.models import Price, Provider, Recording
+from providers.formats import check_carried
+from providers.models import RATES, Price, Provider, Recording
+from providers.prices import UNITS
 
 SETTINGS = ("name", "kind", "base_url", "max_concurrency", "timeout_seconds")
 KEY = re.compile(r"[ -~]{0,8000}")
@@ -73,11 +75,26 @@ def check_connection(provider: Provider, model: str = "", *, actor: Actor) -> pr
 
 
 @transaction.atomic
-def set_price(provider: Provider, model: str, *, actor: Actor, **dollars: float | None) -> Price:
+def set_price(
+    provider: Provider, model: str, *, actor: Actor, types: Sequence[str] = (), **dollars: float | None
+) -> Price:
+    """Enter a custom model, or replace its entry. Without `types`, it has those that its prices or its name suggest."""
     actor.require(Role.ADMIN, provider.project_id)
-    Price(provider=provider, model=model, **dollars).clean_fields()
+    rates = dict.fromkeys(RATES) | dollars
+    types = types or [unit.model_type for unit in UNITS if rates[unit.rate] is not None]
+    entry = rates | {"types": list(dict.fromkeys(types))}
+    Price(provider=provider, model=model, **entry).clean_fields()
+    if any(rates[name] is not None for name in ("input", "cached_input", "output")):
+        for name in ("input", "output"):
+            if rates[name] is None:
+                raise ValidationError({name: "A price by the token needs both input and output."})
+    try:
+        for model_type in types:
+            check_carried(provider, {}, model_type)
+    except ValidationError as error:
+        raise ValidationError({"types": error}) from None
     before = _price_of(provider, model)
-    price, _ = provider.prices.update_or_create(model=model, defaults={"cached_input": None} | dollars)
+    price, _ = provider.prices.update_or_create(model=model, defaults=entry)
     record(actor, "provider.price_set", provider, model=model, before=before, after=_price_of(provider, model))
     return price
 
@@ -85,9 +102,9 @@ def set_price(provider: Provider, model: str, *, actor: Actor, **dollars: float 
 @transaction.atomic
 def remove_price(provider: Provider, model: str, *, actor: Actor) -> None:
     actor.require(Role.ADMIN, provider.project_id)
-    if not (before := _price_of(provider, model)):
-        raise ValidationError({"model": not_found(f"No price was entered for “{model}”.")})
-    provider.prices.filter(model=model).delete()
+    before = _price_of(provider, model)
+    if not provider.prices.filter(model=model).delete()[0]:
+        raise ValidationError({"model": not_found(f"Nothing was entered for “{model}”.")})
     record(actor, "provider.price_removed", provider, model=model, before=before, after={})
 
 
@@ -127,4 +144,5 @@ def _settings_of(provider: Provider) -> dict[str, Any]:
 
 
 def _price_of(provider: Provider, model: str) -> dict[str, Any]:
-    return dict(provider.prices.filter(model=model).values("input", "cached_input", "output").first() or {})
+    entry = provider.prices.filter(model=model).values("types", *RATES).first() or {}
+    return {name: value for name, value in entry.items() if value not in (None, [])}

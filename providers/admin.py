@@ -3,7 +3,7 @@
 from django.contrib import admin
 
 from evalsite.admin.records import ProjectRecords
-from providers.models import Price, Provider, Recording
+from providers.models import RATES, Price, Provider, Recording
 
 
 @admin.register(Provider)
@@ -17,7 +17,7 @@ class ProviderAdmin(ProjectRecords):
 @admin.register(Price)
 class PriceAdmin(ProjectRecords):
     project_path = "provider__project"
-    list_display = ["model", "provider", "input", "cached_input", "output"]
+    list_display = ["model", "provider", "types", *RATES]
     list_select_related = ["provider"]
     search_fields = ["model"]
 

@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
 from rest_framework import serializers
 from rest_framework.request import Request
 from typing_extensions import TypedDict
@@ -11,13 +12,13 @@ from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body, Created, Page, Query, filled
 from providers import actions
 from providers.formats import FORMATS
-from providers.models import MAX_MODEL_NAME, Price, Provider
+from providers.models import MAX_MODEL_NAME, RATES, ModelType, Price, Provider
 
 
 class PriceFields(serializers.ModelSerializer[Price]):
     class Meta:
         model = Price
-        fields = ["model", "input", "output", "cached_input"]
+        fields = ["model", "types", *RATES]
 
 
 class ProviderFields(serializers.ModelSerializer[Provider]):
@@ -30,12 +31,16 @@ class ProviderFields(serializers.ModelSerializer[Provider]):
 
 
 class PriceJson(TypedDict):
-    """US dollars for a million tokens."""
+    """A custom model. US dollars for a million tokens or characters, for a minute of audio, or for an image."""
 
     model: str
-    input: float
-    output: float
+    types: list[ModelType]
+    input: float | None
+    output: float | None
     cached_input: float | None
+    characters: float | None
+    minute: float | None
+    image: float | None
 
 
 class ProviderJson(TypedDict):
@@ -47,6 +52,7 @@ class ProviderJson(TypedDict):
     timeout_seconds: int
     has_key: bool
     known_models: list[str]
+    models: dict[str, list[str]]
     prices: list[PriceJson]
     created_at: datetime
 
@@ -58,7 +64,10 @@ class ConnectionJson(TypedDict):
 
 
 def provider_json(provider: Provider) -> ProviderJson:
-    return filled(ProviderJson, provider, prices=[filled(PriceJson, price) for price in provider.prices.all()])
+    prefetch_related_objects([provider], "prices")
+    models = {str(model_type): provider.models_for(model_type) for model_type in ModelType}
+    prices = [filled(PriceJson, price) for price in provider.prices.all()]
+    return filled(ProviderJson, provider, models=models, prices=prices)
 
 
 class ProviderChanges(ProviderFields):
@@ -114,7 +123,7 @@ class Connection(ProviderEndpoint):
 
 class Prices(ProviderEndpoint):
     def post(self, request: Request, reference: str, body: Body[PriceFields]) -> PriceJson:
-        """Set a price."""
+        """Enter a custom model, or a price."""
         price = actions.set_price(self.provider(reference), **body.read(), actor=self.actor)
         return filled(PriceJson, price)
 

@@ -10,6 +10,7 @@ from history.fields import OrderedJSONField
 from providers.encryption import decrypt, encrypt
 
 MAX_MODEL_NAME = 200
+RATES = ("input", "cached_input", "output", "characters", "minute", "image")
 DOLLARS = [MinValueValidator(0), MaxValueValidator(1_000_000)]
 
 
@@ -21,7 +22,11 @@ class ModelType(models.TextChoices):
 
 
 # A provider's list of models says nothing of their types.
-SIGNS = {ModelType.STT: "stt|asr|whisper|transcrib", ModelType.TTS: "tts", ModelType.IMAGE: "image|dall-e"}
+SIGNS = {
+    ModelType.STT: r"\b(stt|asr)\b|whisper|transcrib",
+    ModelType.TTS: r"\b.?tts\b",
+    ModelType.IMAGE: "image|dall-e",
+}
 
 
 class Provider(Named):
@@ -72,13 +77,11 @@ class Provider(Named):
 
 
 def _suggested_type(name: str) -> str:
-    return next(
-        (each for each, sign in SIGNS.items() if re.search(rf"(?<![a-z])({sign})", name.lower())), ModelType.LLM
-    )
+    return next((each for each, sign in SIGNS.items() if re.search(sign, name, re.I)), ModelType.LLM)
 
 
 class Price(models.Model):
-    """A custom model: what an admin says that it does, and what it costs in US dollars, by the million tokens."""
+    """A custom model: what an admin says that it does, and what it costs in US dollars (for a million tokens)."""
 
     provider = models.ForeignKey(Provider, models.CASCADE, related_name="prices", db_index=False)
     model = models.CharField(max_length=MAX_MODEL_NAME)

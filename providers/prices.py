@@ -1,6 +1,7 @@
 """What a call costs: at the admin's price, else as the provider reports, else at its published price, else unknown."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import genai_prices
 from genai_prices.data_snapshot import get_snapshot
@@ -8,11 +9,31 @@ from genai_prices.types import ModelInfo
 from genai_prices.types import Provider as Host
 
 from providers.chat import Reply
-from providers.models import Price, Provider
+from providers.models import ModelType, Price, Provider
 
 MILLION = 1_000_000
-# For each of a reply's units: the entered price that applies, and how many units that price is for.
-UNITS = {"input_characters": ("characters", MILLION), "input_audio_seconds": ("minute", 60), "images": ("image", 1)}
+
+
+class Unit(NamedTuple):
+    """What a model is billed by where tokens do not apply."""
+
+    model_type: str
+    name: str  # among a reply's units
+    rate: str  # the field of an entered price
+    size: int  # how many that price is for
+    words: str
+
+
+UNITS = (
+    Unit(ModelType.TTS, "input_characters", "characters", MILLION, "a million characters"),
+    Unit(ModelType.STT, "input_audio_seconds", "minute", 60, "a minute"),
+    Unit(ModelType.IMAGE, "images", "image", 1, "an image"),
+)
+LISTED_UNITS: dict[str, str] = {
+    "input_characters": "input_characters",
+    "audio_seconds": "input_audio_seconds",
+    "input_audio_seconds": "input_audio_seconds",
+}
 
 
 class PriceList:
@@ -23,8 +44,12 @@ class PriceList:
     def cost(self, model: str, reply: Reply) -> float | None:
         if (price := self.entered.get(model)) and (cost := at_entered_price(price, reply)) is not None:
             return cost
-        if reply.cost is None and (listing := find_listing(model, base_url=self._base_url)):
-            return at_listed_price(listing, **_usage(reply))
+        if (
+            reply.cost is None
+            and (listing := find_listing(model, base_url=self._base_url))
+            and (usage := _usage(reply))
+        ):
+            return at_listed_price(listing, **usage)
         return reply.cost
 
     def rates(self, model: str) -> list[float]:
@@ -36,6 +61,11 @@ class PriceList:
         costs = [cost(1000, 0, 0), cost(1000, 1000, 0), cost(0, 0, 1000)]
         return [] if costs[0] is None else [(each or 0) * 1000 for each in costs]
 
+    def unit_rates(self, model: str) -> list[tuple[float, str]]:
+        """Dollars, and for what."""
+        costs = [(self.cost(model, Reply("", units={unit.name: unit.size})), unit.words) for unit in UNITS]
+        return [(cost, words) for cost, words in costs if cost is not None]
+
 
 def estimate(provider: Provider, model: str, input_tokens: int, output_tokens: int) -> float | None:
     """The cost of one call in US dollars, or None if it is not known. Prices can be tiered by the size of a call."""
@@ -43,9 +73,9 @@ def estimate(provider: Provider, model: str, input_tokens: int, output_tokens: i
 
 
 def at_entered_price(price: Price, reply: Reply) -> float | None:
-    for unit, (rate, size) in UNITS.items():
-        if unit in reply.units and (dollars := getattr(price, rate)) is not None:
-            return float(reply.units[unit] * dollars / size)
+    for unit in UNITS:
+        if unit.name in reply.units and (dollars := getattr(price, unit.rate)) is not None:
+            return float(reply.units[unit.name] * dollars / unit.size)
     read, written = reply.input_tokens, reply.output_tokens
     if read is None or written is None:
         return None
@@ -61,9 +91,7 @@ def at_entered_rates(price: Price, read: int, cached: int, written: int) -> floa
 
 def _usage(reply: Reply) -> dict[str, float]:
     """In the names of genai-prices, which refuses a part that is larger than its whole."""
-    usage: dict[str, float] = {
-        name: reply.units[name] for name in ("input_characters", "input_audio_seconds") if name in reply.units
-    }
+    usage = {name: reply.units[unit] for name, unit in LISTED_UNITS.items() if unit in reply.units}
     read, written = reply.input_tokens, reply.output_tokens
     if read is not None and written is not None:
         cached = min(reply.cached_tokens or 0, read)

@@ -17,7 +17,7 @@ from evalsite.pages.paging import Window
 from history.storable import storable
 from providers import actions
 from providers.formats import FORMATS
-from providers.models import MAX_MODEL_NAME, Provider
+from providers.models import MAX_MODEL_NAME, ModelType, Provider
 from providers.presets import PRESETS
 from providers.prices import PriceList
 
@@ -67,14 +67,18 @@ class ConnectionForm(forms.Form):
 
 class PriceForm(forms.Form):
     model = forms.CharField(max_length=MAX_MODEL_NAME, widget=MODEL_PICKER)
-    input = forms.FloatField(min_value=0)
-    cached_input = forms.FloatField(label="Cached input (optional)", min_value=0, required=False)
-    output = forms.FloatField(min_value=0)
+    types = forms.MultipleChoiceField(choices=ModelType, required=False, widget=forms.CheckboxSelectMultiple)
+    input = forms.FloatField(min_value=0, required=False)
+    cached_input = forms.FloatField(min_value=0, required=False)
+    output = forms.FloatField(min_value=0, required=False)
+    characters = forms.FloatField(label="A million characters spoken", min_value=0, required=False)
+    minute = forms.FloatField(label="A minute transcribed", min_value=0, required=False)
+    image = forms.FloatField(label="An image drawn", min_value=0, required=False)
 
 
 @member(Role.VIEWER)
 def providers(request: MemberRequest) -> HttpResponse:
-    listed = Provider.objects.filter(project=request.actor.project)
+    listed = Provider.objects.filter(project=request.actor.project).prefetch_related("prices")
     return render(request, "providers/list.html", {"providers": listed})
 
 
@@ -102,21 +106,20 @@ def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
 @member(Role.VIEWER)
 def detail(request: MemberRequest, pk: UUID) -> HttpResponse:
     provider = _provider(request, pk)
-    form = PriceForm(request.POST or None)
+    prices = PriceList(provider)
+    edited = prices.entered.get(request.GET.get("model", ""))
+    form = PriceForm(request.POST or None, initial=vars(edited) if edited else None)
     if form.is_valid():
         with refusals_on(form):
             price = actions.set_price(provider, **form.cleaned_data, actor=request.actor)
-            messages.success(request, f"Runs that start from now on use this price for “{price}”.")
+            messages.success(request, f"“{price}” is saved. Its prices apply to runs that start from now on.")
             return redirect(provider)
-    prices = PriceList(provider)
-    names = sorted({*provider.known_models, *prices.entered}, key=lambda name: (name not in prices.entered, name))
+    types = provider.types_by_model()
+    names = sorted(types, key=lambda name: name not in prices.entered)
     window = Window.of(len(names), request.GET)
     context = {
         "provider": provider,
-        "models": [
-            (name, [_dollars(rate) for rate in prices.rates(name)], name in prices.entered)
-            for name in names[window.slice]
-        ],
+        "models": [_model_line(name, types[name], prices) for name in names[window.slice]],
         "window": window,
         "price_form": form,
         "connection_form": ConnectionForm(auto_id="test_%s"),
@@ -159,6 +162,17 @@ def delete(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 def _provider(request: MemberRequest, pk: UUID) -> Provider:
     return get_object_or_404(Provider.objects.select_related("project"), project=request.actor.project, pk=pk)
+
+
+def _model_line(name: str, types: list[str], prices: PriceList) -> dict[str, Any]:
+    by_token = [] if types == [ModelType.TTS] else prices.rates(name)  # speech comes with no count of tokens
+    return {
+        "name": name,
+        "types": [ModelType(each).label for each in types],
+        "rates": [_dollars(rate) for rate in by_token],
+        "unit_rates": [f"{_dollars(rate)} {words}" for rate, words in prices.unit_rates(name)],
+        "entered": name in prices.entered,
+    }
 
 
 def _dollars(rate: float) -> str:

@@ -15,7 +15,7 @@ from evals.views.reading import find_eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
 from history.models import AuditEntry
-from providers.models import Provider
+from providers.models import ModelType, Provider
 
 EXAMPLE = "Skip answers that are not about refunds. Fail any that promises money back without an order number."
 
@@ -41,8 +41,10 @@ def describe(request: MemberRequest, pk: UUID | None = None) -> HttpResponse:
 def authoring_page(request: MemberRequest, saved: Eval | None, cases: Sequence[Case]) -> HttpResponse:
     """`cases` are shown to the model beside the words, as examples of the right verdict."""
     project = request.actor.project
-    providers = list(Provider.objects.filter(project=project).exclude(kind=Provider.Kind.RECORDED))
-    models = [model for provider in providers for model in provider.known_models]
+    providers = list(
+        Provider.objects.filter(project=project).exclude(kind=Provider.Kind.RECORDED).prefetch_related("prices")
+    )
+    models = [model for provider in providers for model in provider.models_for(ModelType.LLM)]
     last = AuditEntry.objects.filter(project=project, action=AUTHORED).order_by("-id").first()
     form = WishForm(request.POST or None, initial=last.details if last else {"model": next(iter(models), "")})
     form.fields["provider"] = forms.ChoiceField(choices=[(provider.name, provider.name) for provider in providers])

@@ -2,7 +2,7 @@ import pytest
 
 from history.models import AuditEntry
 from providers.actions import create_provider, create_recorded_provider
-from providers.models import Provider
+from providers.models import RATES, Provider
 from tests.support.provider import Answer, failure
 from tests.support.team import last_audit
 
@@ -103,7 +103,7 @@ def test_prices_are_set_replaced_and_removed(admin, provider):
     send(admin, "post", "/local/prices", model="a/b", input=1, output=2, cached_input=0.5)
     send(admin, "post", "/local/prices", model="a/b", input=3, output=4)
     prices = admin.api.get(f"{URL}/local").data["prices"]
-    assert prices == [{"model": "a/b", "input": 3, "output": 4, "cached_input": None}]
+    assert prices == [dict.fromkeys(RATES) | {"model": "a/b", "types": [], "input": 3, "output": 4}]
     assert [send(admin, "delete", "/local/prices?model=a/b").status_code for _ in range(2)] == [204, 404]
 
 
@@ -115,3 +115,30 @@ def test_a_bad_price_is_refused(admin, provider, price):
 def test_an_unused_provider_can_be_deleted(admin, provider):
     assert send(admin, "delete", "/local").status_code == 204
     assert not Provider.objects.exists()
+
+
+def test_a_model_is_offered_for_each_type_that_it_has(admin, provider):
+    Provider.objects.update(known_models=["strong", "openai/whisper-tiny", "tts-1", "gpt-image-2", "watts-up"])
+    send(admin, "post", "/local/prices", model="omni", types=["llm", "stt"])
+    send(admin, "post", "/local/prices", model="piper", characters=0)
+    assert admin.api.get(f"{URL}/local").data["models"] == {
+        "llm": ["omni", "strong", "watts-up"],
+        "tts": ["piper", "tts-1"],
+        "stt": ["omni", "openai/whisper-tiny"],
+        "image": ["gpt-image-2"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("entry", "field"),
+    [
+        ({"input": 1}, "output"),
+        ({"cached_input": 1}, "input"),
+        ({"types": ["x"]}, "types[0]"),
+        ({"minute": 1}, "types"),
+    ],
+)
+def test_half_a_price_or_a_type_that_the_api_lacks_is_refused(admin, provider, entry, field):
+    Provider.objects.update(kind="anthropic")
+    refusal = send(admin, "post", "/local/prices", model="m", **entry)
+    assert (refusal.status_code, list(refusal.data)) == (400, [field])

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -58,8 +60,13 @@ def test_adding_testing_and_pricing_a_provider(site, mock):
 
     for label, value in {"Model": "weak", "Input": "0.125", "Output": "0.6"}.items():
         page.get_by_label(label, exact=True).fill(value)
-    page.get_by_role("button", name="Save price").click()
+    page.get_by_role("button", name="Save model").click()
     expect(page.get_by_role("row", name="weak")).to_contain_text("$0.125$0.125$0.60")
     assert_accessible(page)
-    page.get_by_role("button", name="Remove the price of weak").click()
+    page.get_by_role("link", name="Edit weak").click()
+    page.get_by_label("STT").check()
+    page.get_by_label("A minute transcribed").fill("0.006")
+    page.get_by_role("button", name="Save model").click()
+    expect(page.get_by_role("row", name="weak")).to_contain_text(re.compile(r"STT\s+\$0.125.*\$0.006 a minute", re.S))
+    page.get_by_role("button", name="Remove what was entered for weak").click()
     expect(page.get_by_role("row", name="weak")).to_contain_text("Unknown")

@@ -98,6 +98,7 @@ class Mock:
     def __init__(self):
         self.answer, self.speak, self.transcribe, self.draw = add_up, speak, transcribe, draw
         self.models = Answer({"data": [{"id": "strong"}, {"id": "weak"}]})
+        self.file = Answer(picture("file"))
         self.requests, self.headers, self.paths = [], [], []
         self.in_flight = self.peak_in_flight = self.port = 0
         self._loop = asyncio.new_event_loop()
@@ -124,16 +125,17 @@ class Mock:
         app = web.Application(client_max_size=2**26)
         for base in ("/v1", "/openai/deployments/{name}"):
             app.add_routes([web.post(base + path, partial(self._call, name)) for path, name in ENDPOINTS.items()])
-        app.add_routes([web.get(path, self._list) for path in ("/v1/models", "/openai/models")])
+        app.add_routes([web.get(path, partial(self._get, "models")) for path in ("/v1/models", "/openai/models")])
+        app.add_routes([web.get("/v1/file", partial(self._get, "file"))])
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port, backlog=1024).start()
         self.port = self._runner.addresses[0][1]
 
-    async def _list(self, request):
+    async def _get(self, name, request):
         self.headers.append(request.headers)
         self.paths.append(request.raw_path)
-        return await self._respond(self.models)
+        return await self._respond(getattr(self, name))
 
     async def _call(self, name, request):
         body = await fields_of(request)

@@ -1,24 +1,34 @@
 """What we send is what the provider's own SDK sends to the same server, given the request in that API's words."""
 
 from contextlib import suppress
+from operator import attrgetter
 
 import anthropic
 import openai
 import pytest
 from pydantic import TypeAdapter
 
+from benchmarks.provider import picture, spoken
 from providers.actions import check_connection
+from providers.calls import Drawing, Speech, Transcription
 from providers.chat import CallError, Chat
 from providers.formats.azure import API_VERSION
 from providers.streaming import Stream
-from tests.providers.calling import Job
+from tests.providers.calling import Job, ask
 from tests.providers.formats.shapes import CALL, FUNCTION_CALL, SCHEMA, TOOL, TOOL_USE, speaking, text
 from tests.support.provider import failure
 
 KEY = "sk-test-key"
+PHOTO, DATA = "https://example.com/sky.png", "data:image/png;base64,AAAA"
+IMAGES = [{"type": "image_url", "image_url": {"url": url}} for url in (PHOTO, DATA)]
+INPUT_IMAGES = [{"type": "input_image", "image_url": url, "detail": "auto"} for url in (PHOTO, DATA)]
+IMAGE_BLOCKS = [
+    {"type": "image", "source": {"type": "url", "url": PHOTO}},
+    {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}},
+]
 MESSAGES = [
     {"role": "system", "content": "Be brief."},
-    {"role": "user", "content": [text("Weather in Åre?")]},
+    {"role": "user", "content": [text("Weather in Åre?"), *IMAGES]},
     {"role": "assistant", "content": "Looking.", "tool_calls": [CALL]},
     {"role": "tool", "tool_call_id": "c1", "content": "Snow"},
 ]
@@ -34,7 +44,7 @@ PARAMS = {
 AS_RESPONSE = {
     "input": [
         {"role": "system", "content": "Be brief."},
-        {"role": "user", "content": [{"type": "input_text", "text": "Weather in Åre?"}]},
+        {"role": "user", "content": [{"type": "input_text", "text": "Weather in Åre?"}, *INPUT_IMAGES]},
         {"role": "assistant", "content": "Looking."},
         FUNCTION_CALL,
         {"type": "function_call_output", "call_id": "c1", "output": "Snow"},
@@ -52,7 +62,7 @@ AS_RESPONSE = {
 AS_MESSAGE = {
     "system": "Be brief.",
     "messages": [
-        {"role": "user", "content": [text("Weather in Åre?")]},
+        {"role": "user", "content": [text("Weather in Åre?"), *IMAGE_BLOCKS]},
         {"role": "assistant", "content": [text("Looking."), TOOL_USE]},
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": "Snow"}]},
     ],
@@ -103,6 +113,50 @@ def test_a_chat(each, mock, options):
     assert ours == theirs
 
 
+WAV, PNG = ("audio.wav", spoken("Hej"), "audio/wav"), ("image.png", picture("sky"), "image/png")
+VOICE = {"voice": "alloy", "response_format": "wav", "speed": 1.5, "instructions": "Softly."}
+HEARING = {
+    "languages": ["sv", "en"],
+    "temperature": 0.2,
+    "chunking_strategy": {"type": "server_vad", "threshold": 0.5},
+}
+LOOK = {"size": "1024x1024", "quality": "low", "n": 1, "output_format": "png"}
+
+
+@pytest.mark.parametrize("each", ["openai", "responses", "azure"], indirect=True)
+@pytest.mark.parametrize(
+    ("call", "method", "arguments"),
+    [
+        (Speech("my model", "Hej, Åre", VOICE), "audio.speech.create", {"input": "Hej, Åre"}),
+        (Transcription("my model", WAV[1]), "audio.transcriptions.create", {"file": WAV}),
+        (
+            Transcription("my model", WAV[1], "Åre", HEARING),
+            "audio.transcriptions.create",
+            {"file": WAV, "prompt": "Åre"},
+        ),
+        (Drawing("my model", "Åre", (), LOOK), "images.generate", {"prompt": "Åre"}),
+        (Drawing("my model", "Åre", (PNG[1],), LOOK), "images.edit", {"prompt": "Åre", "image": PNG}),
+        (Drawing("my model", "Åre", (PNG[1], PNG[1])), "images.edit", {"prompt": "Åre", "image": [PNG, PNG]}),
+    ],
+)
+def test_speech_transcription_and_images(each, mock, call, method, arguments):
+    assert ask(each, call).latency_ms
+    with client_for(each.kind, mock.url) as client:
+        attrgetter(method)(client)(model="my model", **call.params, **arguments)
+    encodings = [headers["content-type"].partition(";")[0] for headers in mock.headers]
+    ours, theirs = zip(addressing(mock), encodings, mock.requests, strict=True)
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("each", ["gemini"], indirect=True)
+def test_an_image_from_gemini(each, mock):
+    assert ask(each, Drawing("my model", "Åre")).media
+    with client_for(each.kind, mock.url) as client:
+        client.images.generate(model="my model", prompt="Åre", response_format="b64_json")
+    ours, theirs = zip(addressing(mock), mock.requests, strict=True)
+    assert ours == theirs
+
+
 def test_the_list_of_models(each, mock, admin):
     assert check_connection(each, actor=admin.actor).listed == ["strong", "weak"]
     with client_for(each.kind, mock.url) as client:
@@ -114,6 +168,9 @@ def test_the_list_of_models(each, mock, admin):
 @pytest.mark.parametrize(
     ("shape", "value"),
     [
+        *((anthropic.types.ImageBlockParam, block) for block in IMAGE_BLOCKS),
+        (openai.types.responses.ResponseInputImageParam, INPUT_IMAGES[0]),
+        (openai.types.chat.ChatCompletionContentPartImageParam, IMAGES[0]),
         (anthropic.types.ToolUseBlockParam, TOOL_USE),
         (anthropic.types.ToolResultBlockParam, AS_MESSAGE["messages"][2]["content"][0]),
         (anthropic.types.ToolChoiceParam, AS_MESSAGE["tool_choice"]),

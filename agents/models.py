@@ -70,7 +70,7 @@ class Draft(Authored):
     """Work towards a version. Each person has their own, and no experiment can run one."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="drafts")
-    content = OrderedJSONField(help_text="As far as it has got: it need not be able to run.")
+    content = OrderedJSONField()
     base = models.PositiveIntegerField(default=0, help_text="The agent's latest version when this was begun.")
     saved_at = models.DateTimeField(default=timezone.now)
 

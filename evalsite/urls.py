@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 
 from accounts import urls as accounts
+from agents import urls as agents
 from alerts import urls as alerts
 from analysis import urls as analysis
 from datasets import urls as datasets
@@ -25,6 +26,7 @@ from traces import urls as traces
 
 APPS = {
     "accounts": accounts,
+    "agents": agents,
     "alerts": alerts,
     "analysis": analysis,
     "datasets": datasets,

@@ -19,8 +19,10 @@ MAX_NOTE = 2000
 def create_agent(name: str, content: Any = None, note: str = "", *, actor: Actor) -> Agent:
     """With `content`, which is `{"steps", "tools"}`, its first version is published too."""
     actor.require(Role.EDITOR)
-    agent = Agent(project=actor.project)
-    _save(agent, name)
+    agent = Agent(project=actor.project, name=storable(name.strip())[0])
+    agent.clean_fields()
+    agent.check_name()
+    agent.save()
     record(actor, "agent.created", agent)
     if content is not None:
         publish(agent, content, note, actor=actor)
@@ -39,13 +41,13 @@ def publish(
     graph = resolved(content, actor.project)
     if len(note) > MAX_NOTE:
         raise ValidationError({"note": f"A note may have {MAX_NOTE:,} characters."})
-    Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+    lock(agent)
     latest = agent.versions.first()
     agent.drafts.filter(author=actor.user).delete()
     if latest and latest.fingerprint == graph.fingerprint:
         return latest, False
     if latest and base not in (None, latest.number):
-        problem = f"{latest.author_name} has published v{latest.number} since you began. Publish again to follow it."
+        problem = f"{latest.author_name} has published v{latest.number} since you began, and yours would follow it."
         raise ValidationError({"base": problem})
     version = agent.versions.create(
         number=latest.number + 1 if latest else 1,
@@ -69,8 +71,6 @@ def resolved(content: Any, project: Project) -> Graph:
     )
 
 
-def _save(agent: Agent, name: str) -> None:
-    agent.name = storable(name.strip())[0]
-    agent.clean_fields()
-    agent.check_name()
-    agent.save()
+def lock(agent: Agent) -> None:
+    if not Agent.objects.select_for_update(no_key=True).filter(pk=agent.pk).first():
+        raise ValidationError(f"“{agent}” has gone with its last draft.")

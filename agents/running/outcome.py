@@ -1,3 +1,4 @@
+from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -40,6 +41,9 @@ class Outcome:
         except CallError as error:
             span.failed, span.error = True, str(error)
             raise
+        except CancelledError:
+            span.failed, span.error = True, "Interrupted."
+            raise
         finally:
             span.ended_at = timezone.now()
 
@@ -53,3 +57,8 @@ def note(span: SentSpan, side: str, value: Any) -> None:
 def note_spend(span: SentSpan, read: int | None, written: int | None, cost: float | None) -> None:
     figures = {"llm.token_count.prompt": read, "llm.token_count.completion": written, "llm.cost.total": cost}
     span.attributes |= {name: figure for name, figure in figures.items() if figure is not None}
+
+
+def total(figures: list[Any]) -> Any:
+    """Unknown if any part is."""
+    return None if None in figures else sum(figures)

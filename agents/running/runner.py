@@ -30,9 +30,9 @@ class Runner:
         """Only the inputs that are among the version's `variables` are read, or traced."""
         return await Walk(version.graph, inputs, caller, self._lines).run(*self._names[version.pk])
 
-    async def try_out(self, graph: Graph, inputs: Mapping[str, Any], caller: Caller) -> Outcome:
+    async def try_out(self, graph: Graph, inputs: Mapping[str, Any], caller: Caller, seconds: float) -> Outcome:
         """A graph that is not published. The services of its tools must be among `services`."""
-        return await Walk(graph, inputs, caller, self._lines).run("", "Draft")
+        return await Walk(graph, inputs, caller, self._lines).run("", "Draft", seconds)
 
     async def ask(self, service: Service, inputs: Mapping[str, Any]) -> Outcome:
         """All of `inputs` is sent, so leave Expected out."""

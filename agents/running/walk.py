@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from agents.graph import Graph, Step
 from agents.running.calling import serve
 from agents.running.line import Line
-from agents.running.outcome import Outcome, note, note_spend
+from agents.running.outcome import Outcome, note, note_spend, total
 from agents.tools import Tool
 from history.fields import as_text
 from prompts.templating import Message, MissingVariableError, compile_messages
@@ -33,7 +33,7 @@ class Walk:
         self._calls: dict[str, list[dict[str, Any]]] = {name: [] for name in self._ended}
         self._replies: list[Reply] = []
 
-    async def run(self, agent: str, title: str) -> Outcome:
+    async def run(self, agent: str, title: str, seconds: float | None = None) -> Outcome:
         outcome, steps = self._outcome, self._graph.steps
         with outcome.span(title, Kind.AGENT) as root:
             root.attributes["agent.name"] = agent
@@ -41,7 +41,7 @@ class Walk:
             if missing := [name for name in self._graph.inputs if name not in self._values]:
                 outcome.error = str(MissingVariableError(missing[0]))
             else:
-                await _together(self._take(step, root) for step in steps)
+                await self._take_all(root, seconds)
             if outcome.error:
                 root.failed, root.error = True, outcome.error
             else:
@@ -54,13 +54,21 @@ class Walk:
 
     def _add_up(self) -> None:
         outcome, replies = self._outcome, self._replies
-        outcome.cost = _sum([reply.cost for reply in replies])
-        outcome.input_tokens = _sum([reply.input_tokens for reply in replies])
-        outcome.output_tokens = _sum([reply.output_tokens for reply in replies])
-        outcome.tokens = _sum([outcome.input_tokens, outcome.output_tokens])
+        outcome.cost = total([reply.cost for reply in replies])
+        outcome.input_tokens = total([reply.input_tokens for reply in replies])
+        outcome.output_tokens = total([reply.output_tokens for reply in replies])
+        outcome.tokens = total([outcome.input_tokens, outcome.output_tokens])
         outcome.latency_ms = max(self._elapsed.values())
         cut = (reply.finish_reason for reply in replies if reply.finish_reason not in WHOLE)
         outcome.finish_reason = next(cut, replies[-1].finish_reason)
+
+    async def _take_all(self, root: SentSpan, seconds: float | None) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                await _together(self._take(step, root) for step in self._graph.steps)
+        except TimeoutError:
+            self._outcome.error = self._outcome.error or f"It did not finish within {seconds:g} seconds."
+            self._replies.append(Reply(""))  # what the interrupted calls cost is not known
 
     async def _take(self, step: Step, root: SentSpan) -> None:
         """After a failure nothing new is asked. Calls under way are awaited, as they are paid for."""
@@ -141,10 +149,6 @@ async def _together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(each) for each in work]
     return [task.result() for task in tasks]
-
-
-def _sum(figures: list[Any]) -> Any:
-    return None if None in figures else sum(figures)
 
 
 def _whole(call: dict[str, Any]) -> dict[str, Any]:

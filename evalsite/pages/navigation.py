@@ -21,6 +21,7 @@ SECTIONS = {
         Section("Experiments", "flask-conical", "experiments/"),
         Section("Datasets", "table-2", "datasets/"),
         Section("Prompts", "message-square-text", "prompts/"),
+        Section("Agents", "bot", "agents/"),
         Section("Playground", "square-play", "playground/", Role.EDITOR),
         Section("Reviews", "git-pull-request", "reviews/"),
         Section("Evals", "list-checks", "evals/"),
@@ -32,6 +33,7 @@ SECTIONS = {
     ],
     "Project": [
         Section("Providers", "plug", "providers/"),
+        Section("Services", "server", "services/"),
         Section("People", "users", "people/"),
         Section("API keys", "key-round", "keys/"),
         Section("Audit log", "scroll-text", "audit/"),

@@ -56,7 +56,7 @@ class PromptForm(forms.Form):
         own = {name: indented(source.params[name]) for name in source.params.keys() - others.keys()}
         if others.get("tool_choice") in list(TOOL_CHOICES):
             own["tool_choice"] = others.pop("tool_choice")
-        rows = [(m["role"], m["content"]) if is_plain(m) else (AS_JSON, indented(m)) for m in source.messages]
+        rows = rows_of(source.messages)
         return cls(
             initial=initial | own | {"model": source.model, "params": indented(others) if others else "", "rows": rows}
         )
@@ -79,11 +79,7 @@ class PromptForm(forms.Form):
         cast(QueryDict, self.data)["base"] = str(number)
 
     def messages(self) -> list[Message]:
-        return [
-            _parsed(text, f"Message {number}") if role == AS_JSON else {"role": role, "content": text}
-            for number, (role, text) in enumerate(self.rows, 1)
-            if text
-        ]
+        return messages_of(self.rows)
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -100,6 +96,18 @@ class PromptForm(forms.Form):
             except ValidationError as error:
                 self.add_error(name, error)
         return data | {"params": (data.get("params") or {}) | own, "messages": self.messages()}
+
+
+def rows_of(messages: list[Message]) -> list[tuple[str, str]]:
+    return [(m["role"], m["content"]) if is_plain(m) else (AS_JSON, indented(m)) for m in messages]
+
+
+def messages_of(rows: list[tuple[str, str]]) -> list[Message]:
+    return [
+        _parsed(text, f"Message {number}") if role == AS_JSON else {"role": role, "content": text}
+        for number, (role, text) in enumerate(rows, 1)
+        if text
+    ]
 
 
 def _parsed(text: str, what: str = "This") -> Any:

@@ -6,6 +6,8 @@ COLUMN = {"provider": "<provider>", "model": "strong", "prompt": "<prompt>"}
 JUDGE = {"provider": "<provider>", "model": "strong"}
 SERIES = {"dataset": "<dataset>", "baseline": "<experiment>"}
 OUTPUTS = {"outputs": [{"scenario_id": "<row>", "output": "2"}], "prompt": "<prompt>", "version": 1}
+STEP = JUDGE | {"name": "answer", "messages": MESSAGES, "tools": ["ask"]}
+TOOL = {"name": "ask", "kind": "service", "service": "<service>"}
 PANEL = "columns=columns1&columns1-provider=<provider>&columns1-model=strong"
 
 BODIES = [
@@ -19,6 +21,10 @@ BODIES = [
     ("POST", "/api/v1/compare/pairwise?baseline=<baseline>&candidate=<candidate>", JUDGE),
     ("POST", "/api/v1/datasets/{dataset}/sources", {"spans": ["<span>"], "runs": ["<run>"], "cells": ["<cell>"]}),
     ("POST", "/api/v1/evals", {"name": "new", "level": "span", "check": {"check": "judge", **JUDGE}}),
+    ("POST", "/api/v1/agents", {"name": "new", "steps": [STEP], "tools": [TOOL]}),
+    ("POST", "/api/v1/agents/{agent}/versions", {"steps": [STEP], "tools": [TOOL]}),
+    ("PUT", "/api/v1/agents/{agent}/draft", {"steps": [STEP], "tools": [TOOL]}),
+    ("POST", "/api/v1/agents/{agent}/try", {"dataset": "<dataset>", "row": "<row>"}),
     ("POST", "/api/v1/evals/{eval}/results/dataset", {"dataset": "<dataset>"}),
     ("POST", "/api/v1/grading/claim", {"eval": "<eval>"}),
     ("PUT", "/api/v1/results/<result>/correction", {"verdict": "passed"}),

@@ -5,6 +5,10 @@ from django.utils import timezone
 from accounts.actions.invitations import invite
 from accounts.models import ApiKey
 from accounts.roles import Role
+from agents.actions import drafts
+from agents.actions.services import create_service
+from agents.actions.versions import create_agent
+from agents.models import Agent
 from datasets.actions.uploads import stage
 from experiments.models import Judging
 from monitoring.models import Question, Result
@@ -75,6 +79,8 @@ def furnish(admin, mock, word):
         "row": cell["row"],
         "image": stored(project, image(word)).filename,
         "prompt": versions[0].prompt_id,
+        "agent": create_agent(word, _agent(word), actor=actor).pk,
+        "service": create_service(name=word, url=mock.url, actor=actor).pk,
         "eval": checking.pk,
         "result": Result.objects.get(eval=checking).pk,
         "question": question.pk,
@@ -100,6 +106,11 @@ def belongings(member, word):
     own = {"own_key": member.key and ApiKey.objects.get(user=member.user, name="tests").pk}
     if member.actor.can["editor"]:
         own["own_draft"] = save_draft(word, MESSAGES, actor=member.actor).pk
+        drafts.save_draft(Agent.find(member.actor.project, word), _agent(word), actor=member.actor)
         asked = {"version": 3, "override_reason": word, "ask_for_review": True}
         own["own_review"] = accepted(member.api.post(f"/api/v1/prompts/{word}/promote", asked))["id"]
     return own
+
+
+def _agent(word):
+    return {"steps": [{"name": "answer", "messages": MESSAGES, "provider": word, "model": "strong"}]}

@@ -100,6 +100,7 @@ def edit(request: MemberRequest, pk: UUID | None = None) -> HttpResponse:
         "scoring": scoring,
         "problems": [(steps.key_of(problem.step), problem.message) for problem in problems],
         "tab": wish.removeprefix("tab:") if wish.startswith("tab:") else data.get("tab", "step"),
+        "tabs": {"step": "Step", "test": "Test"},
         "added": wish.startswith("add:"),
         "reviewing": bool(saving and scoring and set(form.errors) <= {"note", "__all__"}),
         "refused": saving and bool(problems),

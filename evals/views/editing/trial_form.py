@@ -30,18 +30,41 @@ CHECKED = {Latency.kind: "latency_ms", Cost.kind: "cost"}
 TEXTS = {"output": "Answer", "expected": "Expected", "input": "Input"}
 
 
-class TrialForm(Part):
-    def __init__(self, data: Data, project: Project, level: str, nodes: list[Node]) -> None:
+class RowOffering(Part):
+    """A few things to pick one from, for `<c-offers>`."""
+
+    def __init__(self, data: Data, project: Project) -> None:
         super().__init__(data, "test")
-        self.project, self.level = project, level
-        self.offers: list[tuple[str, str, str]] = []  # traces or rows: the value, a title and a preview
+        self.project = project
+        self.offers: list[tuple[str, str, str]] = []  # the value, a title and a preview
+
+    @property
+    def picked(self) -> str:
+        picks = [value for value, *_ in self.offers]
+        return self.typed("pick") if self.typed("pick") in picks else next(iter(picks), "")
+
+    def offer_rows(self) -> None:
+        datasets = {str(one.pk): one for one in Dataset.objects.filter(project=self.project)}
+        choices = [(pk, one.name) for pk, one in datasets.items()] or [("", "None yet")]
+        self.add_choice("dataset", "Dataset", choices, choices[0][0])
+        self.add("row", forms.IntegerField, "Row id", "Any", min_value=0, max_value=2**62)
+        if datasets:
+            self.dataset = datasets[self.typed("dataset")]
+            rows = self.dataset.rows.filter(**{} if self.value("row") is None else {"scenario": self.value("row")})
+            self.rows = {str(row.scenario): row for row in rows[:SHOWN]}
+            for key, row in self.rows.items():
+                self.offers.append((key, str(row), clip(" · ".join(map(as_text, row.values.values())), 160)))
+
+
+class TrialForm(RowOffering):
+    def __init__(self, data: Data, project: Project, level: str, nodes: list[Node]) -> None:
+        super().__init__(data, project)
+        self.level = level
         sources = [("trace", f"A recent {level}"), ("row", "A dataset row"), ("typed", "An answer that I type")]
         usual = self.typed("source") or ("trace" if recent(project, level, "", 1) else "typed")
         self.add_choice("source", "Test on", sources, usual)
         self.origin = self.typed("source")
         {"trace": self._offer_traces, "row": self._offer_rows}.get(self.origin, lambda: self._add_texts(nodes))()
-        picks = [value for value, *_ in self.offers]
-        self.picked = self.typed("pick") if self.typed("pick") in picks else next(iter(picks), "")
 
     def subject(self) -> Subject | None:
         if not self.is_valid():
@@ -59,7 +82,7 @@ class TrialForm(Part):
         if not self.picked:
             return None
         if self.origin == "row":
-            return subject_of_row(self._dataset, self._rows[self.picked], self.value("stand_in"))
+            return subject_of_row(self.dataset, self.rows[self.picked], self.value("stand_in"))
         target = targets(Level(self.level), [int(self.picked)]).get(int(self.picked))
         return subject_of(target) if target else None
 
@@ -76,18 +99,10 @@ class TrialForm(Part):
             ]
 
     def _offer_rows(self) -> None:
-        datasets = {str(one.pk): one for one in Dataset.objects.filter(project=self.project)}
-        choices = [(pk, one.name) for pk, one in datasets.items()] or [("", "None yet")]
-        self.add_choice("dataset", "Dataset", choices, choices[0][0])
-        self.add("row", forms.IntegerField, "Row id", "Any", min_value=0, max_value=2**62)
         hint = "If empty: the row's “output” column, or else its Expected"
         self.add("stand_in", TextField, "Answer", hint, widget=forms.Textarea)
-        if datasets:
-            self._dataset = datasets[self.typed("dataset")]
-            rows = self._dataset.rows.filter(**{} if self.value("row") is None else {"scenario": self.value("row")})
-            self._rows = {str(row.scenario): row for row in rows[:SHOWN]}
-            for key, row in self._rows.items():
-                self.offers.append((key, str(row), clip(" · ".join(map(as_text, row.values.values())), 160)))
+        self.offer_rows()
+        self.order_fields(["source", "dataset", "row"])
 
     def _add_texts(self, nodes: list[Node]) -> None:
         """A field for each thing that the eval reads."""

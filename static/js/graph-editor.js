@@ -1,3 +1,4 @@
+// The editor of evals and of agents (templates/cotton/graph_editor.html).
 import { paintAll } from "./code-editor.js";
 import "./liveform.js";
 
@@ -12,7 +13,7 @@ function show() {
 form.addEventListener("redrawn", show);
 show();
 
-// Nothing in the dialog changes the eval, so typing there does not draw the form again.
+// Nothing in the dialog changes the graph, so typing there does not draw the form again.
 dialog.addEventListener("input", (event) => event.stopPropagation());
 dialog.addEventListener("click", ({ target }) => target.matches("[data-close]") && dialog.close());
 

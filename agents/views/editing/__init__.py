@@ -1,0 +1,1 @@
+"""The agent playground: one live form that builds, tries and publishes."""

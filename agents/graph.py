@@ -13,7 +13,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from pydantic import Field
 
-from agents.tools import NAME, Tool
+from agents.tools import Name, Tool
 from evals.checks.base import quote
 from evals.graph import Problem
 from evals.options import Options, within
@@ -27,22 +27,24 @@ MAX_ROUNDS = 25
 
 
 class Step(Options):
-    name: str = Field(pattern=NAME)
+    name: Name
     messages: list[dict[str, Any]]
     provider: str = Field(min_length=1, max_length=120)
-    model: str = Field(pattern=r"\S", max_length=200)
+    model: str = Field(max_length=200)
     params: dict[str, Any] = {}
     tools: list[str] = Field([], max_length=MAX_TOOLS)
     max_rounds: int = Field(5, ge=1, le=MAX_ROUNDS)  # of tool calls
 
     def checked(self) -> "Step":
         content = Content.checked(self.messages, self.model, self.params)
+        if not content.model:
+            raise ValidationError({"model": "This field is required."})
         if "tools" in content.params:
             raise ValidationError({"params": "“tools” is not a parameter: give the step some of the agent's tools."})
         if "tool_choice" in content.params and not self.tools:
             raise ValidationError({"params": "“tool_choice” needs the step to have a tool."})
         spelt = {"messages": content.messages, "model": content.model, "params": content.params}
-        return self.model_copy(update=spelt | {"tools": list(dict.fromkeys(self.tools))})
+        return self.model_copy(update=spelt | {"tools": sorted(set(self.tools))})
 
     @cached_property
     def variables(self) -> list[str]:
@@ -83,7 +85,7 @@ class Graph(Options):
         return list(dict.fromkeys(tool.service for tool in self.tools if tool.service))
 
     def tools_of(self, step: Step) -> dict[str, Tool]:
-        return {tool.name: tool for name in step.tools for tool in self.tools if tool.name == name}
+        return {tool.name: tool for tool in self.tools if tool.name in step.tools}
 
 
 def read_graph(given: Any) -> Graph:
@@ -135,5 +137,6 @@ def problems(
 
 
 def _in_order(variables: Mapping[str, Sequence[str]]) -> list[str]:
-    reads = {name: [other for other in used if other in variables] for name, used in variables.items()}
+    """The same in whichever order the steps are given."""
+    reads = {name: [other for other in used if other in variables] for name, used in sorted(variables.items())}
     return list(TopologicalSorter(reads).static_order())

@@ -1,24 +1,34 @@
 """What a step's model may call: sandboxed Python, a fixed reply, or a service."""
 
 import keyword
+import re
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.core.exceptions import ValidationError
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from evals.checks.schemas import Validator
 from evals.options import Options
 from history.fields import json_text
 from jobs import sandbox
 
-NAME = r"^[A-Za-z][A-Za-z0-9_]{0,63}$"  # what every provider takes, and Python too
 MAX_RESULT = sandbox.MAX_RESULT
 SOURCES = {"python": "code", "fixed": "reply", "service": "service"}  # the field that each kind answers from
 
 
+def _plain(name: str) -> str:
+    """What every provider takes, and Python too."""
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,63}", name):
+        raise ValueError("A name starts with a letter, and has up to 64 letters, digits and “_”.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_plain)]
+
+
 class Tool(Options):
-    name: str = Field(pattern=NAME)
+    name: Name
     kind: Literal["python", "fixed", "service"]
     description: str = Field("", max_length=10_000)
     parameters: dict[str, Any] | None = None

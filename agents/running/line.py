@@ -20,6 +20,7 @@ from providers.patience import Attempts, Patience
 from traces.spans import SentSpan
 
 THROTTLED_SECONDS = 1
+UNMISTAKABLE = 12  # a shorter secret could be a word of an honest answer
 CAUSES = {401: Cause.SETUP, 403: Cause.DENIED, 408: Cause.TIMEOUT, 429: Cause.THROTTLED} | dict.fromkeys(
     (502, 503), Cause.UNAVAILABLE
 )
@@ -83,6 +84,8 @@ class Line:
                 response, body = await network.exchange(request, self._proxy, service.timeout_seconds)
         status, text = response.status_code, body.decode(errors="replace")
         if response.is_success:
+            for secret in self._secrets:  # or one that echoes its headers would hand it to a model, and to every member
+                text = text.replace(secret, "[the key]") if len(secret) >= UNMISTAKABLE else text
             return text, (time.perf_counter() - began) * 1000
         if response.is_redirect:
             raise RequestError(Cause.SETUP, f"answered {status}, and redirects are not followed.")

@@ -8,7 +8,7 @@ INPUT = (132, PILL[1])
 
 
 def step_box(key: str, name: str, model: str, tools: int) -> Box:
-    caption = " · ".join(filter(None, [model, tools and f"{tools} tool{'s' * (tools > 1)}"]))
+    caption = " · ".join(filter(None, [model, f"{tools} tool{'s' * (tools > 1)}" if tools else ""]))
     return Box(key, name, caption, "wrench" if tools else "sparkles")
 
 

@@ -25,6 +25,7 @@ SHORTCUTS = [
     Section("New experiment", "plus", "experiments/new/", Role.EDITOR),
     Section("Import a dataset", "plus", "datasets/import/", Role.EDITOR),
     Section("New prompt", "plus", "prompts/new/", Role.EDITOR),
+    Section("New agent", "plus", "agents/new/", Role.EDITOR),
     Section("New eval", "plus", "evals/new/", Role.EDITOR),
     Section("New alert rule", "plus", "alerts/rules/new/", Role.EDITOR),
     Section("Add a provider", "plus", "providers/add/", Role.ADMIN),

@@ -12,7 +12,7 @@ from evals.options import refusals
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, ObjectField, Part, TextField, put
 from prompts import templating
-from prompts.views.forms import TOOL_CHOICES, messages_of, rows_of
+from prompts.views.forms import TOOL_CHOICES, JsonText, messages_of, rows_of
 
 Choices = Sequence[tuple[str, str]]
 
@@ -88,8 +88,8 @@ class StepForm(Piece):
         self.add_choice("provider", "Provider", providers, providers[0][0])
         self.models = catalogue.models_of(self.typed("provider"))
         self.add("model", forms.CharField, "Model", widget=forms.TextInput({"list": f"{key}-models"}))
-        self.add("temperature", forms.FloatField, "Temperature", "Default")
-        self.add("max_tokens", forms.IntegerField, "Max tokens", "Default")
+        self.add("temperature", JsonText, "Temperature", "Default")
+        self.add("max_tokens", JsonText, "Max tokens", "Default")
         self.add("params", ObjectField, "Other parameters", '{"top_p": 0.9}')
         self.add("max_rounds", forms.IntegerField, "Most rounds of tool calls", Step.model_fields["max_rounds"].default)
         self.add_choice("tool_choice", "Tool choice in the first round", [("", "Default"), *TOOL_CHOICES.items()], "")
@@ -103,7 +103,7 @@ class StepForm(Piece):
     @staticmethod
     def fill(data: Data, key: str, step: Step, tool_keys: dict[str, str]) -> None:
         others = dict(step.params)
-        own = {name: others.pop(name) for name in OWN_PARAMS if name in others}
+        own = {name: str(others.pop(name)) for name in OWN_PARAMS if name in others}
         if others.get("tool_choice") in list(TOOL_CHOICES):
             own["tool_choice"] = others.pop("tool_choice")
         roles, texts = map(list, zip(*rows_of(step.messages), strict=True))

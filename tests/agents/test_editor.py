@@ -1,0 +1,82 @@
+import pytest
+
+from agents.actions.versions import publish
+from agents.models import Agent
+from tests.agents.support import ADD, published, step
+from tests.datasets.factories import make_dataset
+
+pytestmark = pytest.mark.usefixtures("provider")
+
+
+def form_of(response):
+    """What the page holds, as it would be posted."""
+    return dict(response.context["form"].data.lists())
+
+
+@pytest.fixture
+def version(editor, provider, service):
+    parts = {"role": "user", "content": [{"type": "text", "text": "{{q}}"}]}
+    params = {"temperature": 0, "top_p": 0.5, "tool_choice": "required"}
+    first = step("first", "", tools=["add", "hours", "order"], params=params, max_rounds=9)
+    first["messages"] = [{"role": "system", "content": "\nTwo\nlines "}, parts]
+    tools = [
+        ADD,
+        {"name": "hours", "kind": "fixed", "reply": " 9 to 5\n", "description": "When"},
+        {"name": "order", "kind": "service", "service": "orders"},
+    ]
+    return published(editor.actor, first, step("last", "{{first}}", params={"temperature": 1.0}), tools=tools)
+
+
+@pytest.fixture
+def address(version):
+    return f"{version.agent.get_absolute_url()}edit/"
+
+
+def test_an_untouched_version_comes_back_the_same(editor, version, address):
+    assert editor.client.get(address).context["graph"].fingerprint == version.fingerprint
+
+
+def test_a_version_published_meanwhile_is_pointed_out_once(editor, admin, version, address):
+    typed = form_of(editor.client.get(address)) | {"s1-model": "weak", "save": "publish"}
+    publish(version.agent, {"steps": [step("a", "x")]}, actor=admin.actor)
+    refused = editor.client.post(address, typed)
+    assert "Admin has published v2 since you began" in refused.text
+    editor.client.post(address, form_of(refused))
+    assert version.agent.version(3).graph.steps[-1].model == "weak"
+
+
+def test_a_wrong_graph_is_not_saved_and_keeps_what_was_typed(editor, version, address):
+    typed = form_of(editor.client.get(address)) | {"s0-params": "{oops", "save": "draft"}
+    page = editor.client.post(address, typed).text
+    assert "“first”: Other parameters: This is not valid JSON" in page
+    assert "{oops" in page
+    assert not version.agent.drafts.exists()
+
+
+def test_a_taken_name_is_refused(editor, address):
+    typed = form_of(editor.client.get(address)) | {"agent-name": "helper", "save": "publish"}
+    assert "already has" in editor.client.post("/p/support/agents/new/", typed).text
+    assert Agent.objects.get().versions.count() == 1
+
+
+def test_a_removed_tool_leaves_the_steps_that_had_it(editor, address):
+    graph = editor.client.post(address, form_of(editor.client.get(address)) | {"do": "remove:t1"}).context["graph"]
+    assert graph.steps[0].tools == [tool.name for tool in graph.tools] == ["add", "order"]
+
+
+def test_a_step_added_before_is_read(editor, address):
+    typed = form_of(editor.client.get(address)) | {"do": "add:before", "selected": "s1"}
+    parts = editor.client.post(address, typed).context["parts"]
+    assert [one.variables for one in parts.steps] == [["q"], [], ["first", "step3"]]
+
+
+def test_it_is_tried_on_a_row(editor, address, mock):
+    make_dataset(editor.actor, [{"q": "2 + 3"}])
+    typed = form_of(editor.client.get(address)) | {"do": "try", "test-source": "row"}
+    assert editor.client.post(address, typed).context["tried"]["steps"][0]["output"] == "The answer is 5."
+
+
+@pytest.mark.parametrize("wish", ["remove:", "select:t9", "add:", "add:python", "add:before", "tab:x", "try", "review"])
+def test_a_mangled_form_is_drawn_again(editor, wish):
+    typed = {"do": wish, "steps": ["s0", "s1", "x"], "tools": "t0", "s0-role": "json", "s0-content": "[\x00"}
+    assert editor.client.post("/p/support/agents/new/", typed).status_code == 200

@@ -1,6 +1,7 @@
 """Django's settings. docs/deploying.md lists the environment variables that they read."""
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -186,6 +187,8 @@ STORAGES: dict[str, dict[str, object]] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env.str("EVALSITE_S3_BUCKET", default=""):  # the key and the region are boto3's own: AWS_ACCESS_KEY_ID and so on
+    if not find_spec("storages"):
+        raise postgres.StartError("EVALSITE_S3_BUCKET needs Evalsite's s3 extra: pip install 'django-storages[s3]'")
     _bucket, _, _prefix = env.str("EVALSITE_S3_BUCKET").strip("/").partition("/")
     _s3 = {"bucket_name": _bucket, "location": _prefix, "endpoint_url": env.str("EVALSITE_S3_URL", default="") or None}
     STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _s3}

@@ -8,6 +8,7 @@ from media.models import MediaFile
 from media.thumbnails import thumbnail_of
 from prompts.actions import publish
 from tests.datasets.factories import make_dataset
+from tests.experiments.factories import ingest
 from tests.media.samples import audio, image, stored
 
 
@@ -18,15 +19,14 @@ def left(project, files):
     return held
 
 
-def test_erasing_a_row_removes_the_files_that_nothing_else_uses(admin, project, outsider):
+def test_erasing_a_row_removes_the_files_that_nothing_else_uses(admin, project, outsider, pump):
     files = old, own, shared, answer, waiting = [stored(project, image(seed)) for seed in range(5)]
     theirs = stored(outsider.actor.project, image(1))
     thumbnail_of(MediaFile.objects.get(project=project, digest=own.digest))
     make_dataset(admin.actor, [{"id": "a", "one": str(old)}], key="id")
     dataset = make_dataset(admin.actor, [{"id": "a", "one": str(own), "two": [{"url": str(shared)}]}], key="id")
     make_dataset(admin.actor, [{"q": "?", "expected": str(shared)}], "other")
-    outputs = [{"item_position": 0, "output": str(answer)}]
-    admin.api.post("/api/v1/experiments/ingest", {"dataset": "qa", "outputs": outputs})
+    ingest(admin, [str(answer)], dataset="qa")
     assert Cell.objects.get().output == str(answer)
 
     erase_row(dataset, dataset.rows.get().scenario, actor=admin.actor)

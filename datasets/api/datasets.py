@@ -1,4 +1,4 @@
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NotRequired, cast, get_args
 from uuid import UUID
 
 from django.db import transaction
@@ -11,6 +11,7 @@ from datasets.actions.datasets import archive_dataset, create_dataset, rename_da
 from datasets.models import Dataset
 from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body, Created, Page, Query, filled
+from media.references import Kind
 
 ColumnRole = Literal["input", "metadata"]
 ROLES = get_args(ColumnRole)
@@ -29,11 +30,13 @@ class DatasetChange(serializers.Serializer[Any]):
 class NewColumn(serializers.Serializer[Any]):
     name = serializers.CharField()
     role = serializers.ChoiceField(ROLES, default="input")
+    media = serializers.ChoiceField(get_args(Kind), required=False, allow_null=True)
 
 
 class ColumnChange(serializers.Serializer[Any]):
     name = serializers.CharField(required=False)
     role = serializers.ChoiceField(ROLES, required=False)
+    media = serializers.ChoiceField(get_args(Kind), required=False, allow_null=True)
 
 
 class Shelf(serializers.Serializer[Any]):
@@ -43,6 +46,7 @@ class Shelf(serializers.Serializer[Any]):
 class DatasetColumnJson(TypedDict):
     name: str
     role: ColumnRole
+    media: NotRequired[Kind]
 
 
 class DatasetJson(TypedDict):
@@ -59,7 +63,7 @@ class DatasetJson(TypedDict):
 
 
 def columns_json(fields: list[Any]) -> list[DatasetColumnJson]:
-    return [{"name": field["name"], "role": field["role"]} for field in fields]
+    return [cast(DatasetColumnJson, {part: field[part] for part in field if part != "key"}) for field in fields]
 
 
 def dataset_json(dataset: Dataset) -> DatasetJson:
@@ -115,10 +119,13 @@ class Columns(DatasetEndpoint):
 
 
 class Column(DatasetEndpoint):
+    @transaction.atomic
     def patch(self, request: Request, name: str, column: str, body: Body[ColumnChange]) -> DatasetJson:
         """Change a column."""
         dataset = self.dataset
         asked: dict[str, Any] = {"name": column, "role": dataset.field(column)["role"]} | body.read()
+        if "media" in asked:
+            columns.set_media(dataset, column, asked.pop("media"), actor=self.actor)
         columns.change_column(dataset, column, **asked, actor=self.actor)
         return dataset_json(dataset)
 

@@ -10,7 +10,7 @@ from datasets.actions.erasure import erase_row
 from datasets.actions.labels import review
 from datasets.api.datasets import DatasetEndpoint
 from datasets.exporting import export
-from datasets.files.writing import FORMATS, format_named
+from datasets.files.writing import DATASET_FORMATS, format_named
 from datasets.models import Row, Table
 from datasets.models.row import Origin
 from datasets.selection import SHOWS, Selection, positions_of
@@ -63,7 +63,7 @@ class Chosen(serializers.Serializer[Any]):
 
 
 class FileFormat(serializers.Serializer[Any]):
-    format = serializers.ChoiceField(list(FORMATS), default="jsonl")
+    format = serializers.ChoiceField(list(DATASET_FORMATS), default="jsonl")
 
 
 class RowLabelJson(Origin):
@@ -201,5 +201,5 @@ class Export(DatasetEndpoint):
         self, request: Request, name: str, query: Query[FileFormat], at: Query[AtVersion], where: Query[Filter]
     ) -> File:
         """Export a dataset."""
-        table, form = self.dataset.at(at.read()["version"]), format_named(query.read()["format"])
+        table, form = self.dataset.at(at.read()["version"]), format_named(query.read()["format"], DATASET_FORMATS)
         return download(str(table), form, export(self.dataset, table, Selection(**where.read()).of(table), form))

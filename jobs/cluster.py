@@ -12,7 +12,6 @@ import psutil
 import uvloop
 from django.conf import settings
 from django.db import connections
-from django.db.models import QuerySet
 from django_q.cluster import Cluster
 from django_q.tasks import async_task
 
@@ -20,7 +19,7 @@ from jobs import chores, leases
 from jobs.broker import ClusterBroker, clear_own_queues
 from jobs.capacity import allow_many_sockets
 from jobs.models import Pump
-from jobs.outages import DATABASE_LOST, connecting_as, cut_off_lapsed
+from jobs.outages import DATABASE_LOST, await_database, connecting_as, cut_off_lapsed
 from jobs.pump import LeaseLostError, Loop
 
 SHIFT_SECONDS = (600, 1200)  # spread, so that pumps do not all retire at once
@@ -44,8 +43,9 @@ def run_pump(cluster: UUID) -> None:
         logger.warning("%s ended early, and another will carry on: %s", pump, errors.exceptions[0])
     except* Exception:
         logger.exception("%s ended early", pump)
-    while not _sign_off(Pump.objects.filter(pk=pump.pk), died=False):
-        time.sleep(ROUND_SECONDS)
+    await_database()
+    with suppress(*DATABASE_LOST):  # then its lease lapses
+        leases.dismiss(Pump.objects.filter(pk=pump.pk), died=False)
 
 
 def run_cluster(name: UUID) -> None:
@@ -77,7 +77,9 @@ def run_cluster(name: UUID) -> None:
             for process in {*processes, *psutil.Process().children(recursive=True)}:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-    _sign_off(Pump.objects.filter(cluster=name), died=not stopped)
+    connections.close_all()
+    with suppress(*DATABASE_LOST):
+        leases.dismiss(Pump.objects.filter(cluster=name), died=not stopped)
 
 
 def keep(cluster: UUID, broker: ClusterBroker) -> None:
@@ -90,16 +92,7 @@ def keep(cluster: UUID, broker: ClusterBroker) -> None:
         chores.queue_due()
     except DATABASE_LOST as error:
         logger.warning("The worker is waiting for the database: %s", error)
-        connections.close_all()
-
-
-def _sign_off(pumps: QuerySet[Pump], *, died: bool) -> bool:
-    """Free their units now, and not only when their lease lapses."""
-    connections.close_all()  # ours may have broken while it lay idle
-    with suppress(*DATABASE_LOST):
-        leases.dismiss(pumps, died=died)
-        return True
-    return False
+        await_database()
 
 
 def _alive(process: psutil.Process) -> bool:

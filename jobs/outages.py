@@ -1,15 +1,17 @@
 """When the database goes away, and when a worker falls silent with its connections still open."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError, connection, connections
 
 from jobs.models import Pump
 
 DATABASE_LOST = (OperationalError, InterfaceError)
+RECONNECT_SECONDS = 0.5
 CONNECTION_NAME = "PGAPPNAME"  # libpq reads it for each new connection
 PASSING_STATES = ("08", "40", "53", "55P03", "57", "58")  # connection, deadlock, resources, lock, shutdown, disk
 
@@ -20,6 +22,16 @@ def will_pass(error: BaseException | None) -> bool:
         return False
     state = getattr(error.__cause__, "sqlstate", None)
     return state is None or state.startswith(PASSING_STATES)
+
+
+def await_database() -> None:
+    """On a new connection, as the old one may have broken while it lay idle."""
+    while True:
+        connections.close_all()
+        with suppress(*DATABASE_LOST):
+            connection.ensure_connection()
+            return
+        time.sleep(RECONNECT_SECONDS)
 
 
 @contextmanager

@@ -16,6 +16,8 @@ NAMES = [
     "monitoring",
     "analysis",
     "prompts",
+    "machines",
+    "drill",
 ]
 
 names = [sys.argv.pop(1)] if sys.argv[1:] and not sys.argv[1].startswith("-") else NAMES

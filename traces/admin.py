@@ -5,15 +5,15 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from accounts.roles import Role
+from evalsite.admin.large import LargeRecords
 from evalsite.admin.records import ProjectRecords
 from traces.models import Conversation, Run, Source, Span, TraceSettings
 
 
 @admin.register(Run, Conversation)
-class TrafficAdmin(ProjectRecords):
+class TrafficAdmin(LargeRecords):
     list_display = ["__str__", "project", "agent", "started_at", "errors", "tokens", "cost"]
     list_select_related = ["project"]
-    sortable_by = ()
 
 
 @admin.register(Span)

@@ -1,7 +1,9 @@
 import json
+from contextlib import contextmanager
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import connection
 
 from tests.traces.sending import said, send, span, trace_id
 from traces import listing
@@ -77,18 +79,59 @@ def test_a_senseless_condition_is_explained(condition, cause):
 
 
 def test_another_projects_traffic_is_never_listed(traffic, outsider):
-    assert outsider.api.get("/api/v1/traces", {"search": trace_id(1)}).json() == {"results": [], "next": None}
+    assert outsider.api.get("/api/v1/traces", {"search": trace_id(1)}).json()["results"] == []
 
 
 @pytest.mark.parametrize("search", ["", "odd"])
 def test_pages_of_one_give_each_run_once_though_they_share_a_time(editor, monkeypatch, search):
-    monkeypatch.setattr(listing, "NEARBY", 2)
+    monkeypatch.setattr(listing, "NEARBY", dict.fromkeys(MODELS, 2))
     send(editor, *(span(1, 0, said("odd" * (n % 2), ""), trace=n, start=n // 4) for n in range(1, 12)))
     page, seen = {"next": f"/api/v1/traces?limit=1&search={search}"}, []
     while page["next"]:
         page = editor.api.get(page["next"]).json()
         seen += [run["trace_id"] for run in page["results"]]
     assert seen == [trace_id(n) for n in range(11, 0, -2 if search else -1)]
+
+
+@pytest.fixture
+def slow_search(editor, monkeypatch):
+    """Runs 1 to 11, the odd ones to be found. The nearest three are searched, and the rest takes too long."""
+    limit = listing._time_limit
+
+    @contextmanager
+    def too_slow(milliseconds):
+        with limit(milliseconds):
+            connection.cursor().execute("SELECT pg_sleep(5)")
+            yield
+
+    monkeypatch.setattr(listing, "NEARBY", dict.fromkeys(MODELS, 2))
+    monkeypatch.setattr(listing, "_time_limit", too_slow)
+    send(editor, *(span(1, 0, said("odd" * (n % 2), f"run {n}."), trace=n, start=n) for n in range(1, 12)))
+
+
+def test_a_search_that_is_cut_short_says_so_and_goes_on(slow_search, viewer):
+    first = viewer.api.get("/api/v1/traces?search=odd").json()
+    assert [run["trace_id"] for run in first["results"]] == [trace_id(11), trace_id(9)]
+    assert first["searched_to"] == first["results"][-1]["started_at"]
+    rest = viewer.api.get(first["next"]).json()
+    assert [run["trace_id"] for run in rest["results"]] == [trace_id(n) for n in (7, 5, 3, 1)]
+    assert (rest["next"], rest["searched_to"]) == (None, None)
+
+
+def test_a_page_that_is_cut_short_says_so_and_asks_for_the_rest(slow_search, viewer, project):
+    address = f"{project.get_absolute_url()}traces/"
+    first = viewer.client.get(f"{address}?search=odd").text
+    assert "Still searching" in first and "run 1." not in first
+    assert 'hx-get="?search=odd&amp;whole=1"' in first
+    whole = viewer.client.get(f"{address}?search=odd&whole=1", headers={"HX-Request": "true"}).text
+    assert "Still searching" not in whole and "run 1." in whole
+
+
+def test_the_time_limit_ends_with_the_search(db):
+    with listing._time_limit(50), connection.cursor() as cursor:
+        cursor.execute("SHOW statement_timeout")
+        assert cursor.fetchone() == ("50ms",)
+    connection.cursor().execute("SELECT pg_sleep(0.06)")
 
 
 def test_the_api_takes_conditions_as_json(traffic, viewer):

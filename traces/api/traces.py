@@ -1,9 +1,11 @@
+from datetime import datetime
 from typing import Annotated, Any, NotRequired
 
 from django.core.exceptions import ValidationError
 from pydantic import Field
 from rest_framework import serializers
 from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
 from typing_extensions import TypedDict
 
 from accounts.models import not_found
@@ -47,17 +49,25 @@ class ListQuery(serializers.Serializer[Any]):
     search = serializers.CharField(default="", allow_blank=True)
     conditions = Structured(list[ConditionJson], default=list, binary=True, help_text="A list of conditions, as JSON.")
     cursor = serializers.CharField(default="", allow_blank=True)
+    whole = serializers.BooleanField(default=False, help_text="Wait for a full page, however slow the search.")
+
+
+class TrafficJson(Page[RunJson | SpanJson | ConversationJson]):
+    searched_to: Annotated[datetime | None, Field(description="Set if a slow search stopped here. `next` goes on.")]
 
 
 class Traces(Endpoint):
-    def get(self, request: Request, query: Query[ListQuery]) -> Page[RunJson | SpanJson | ConversationJson]:
+    def get(self, request: Request, query: Query[ListQuery]) -> TrafficJson:
         """List runs, spans or conversations."""
         asked = query.read()
-        place = Place.parse(asked.pop("cursor"))
+        place, whole = Place.parse(asked.pop("cursor")), asked.pop("whole")
         wanted = Filter.from_json(asked)
-        page = page_of(self.actor.project, wanted, place, self.limit)
+        page = page_of(self.actor.project, wanted, place, self.limit, hurry=place.older and not whole)
         following = self.link("cursor", page.older) if page.older else None
-        return {"results": described(SHAPES[wanted.level], wanted.level, page.items), "next": following}
+        if page.searched_to:
+            following = replace_query_param(self.link("cursor", Place(at=(page.searched_to, 0))), "whole", "true")
+        results = described(SHAPES[wanted.level], wanted.level, page.items)
+        return {"results": results, "next": following, "searched_to": page.searched_to}
 
 
 class OneTrace(Endpoint):

@@ -17,7 +17,8 @@ from traces.views.filtering import FilterForm
 def traffic(request: MemberRequest, level: Level) -> HttpResponse:
     project = request.actor.project
     has_traces = Run.objects.filter(project=project, trial=False).exists()
-    if request.htmx:  # the first-trace page, asking whether one has come
+    whole = "whole" in request.GET  # a page whose search was cut short, asking for the rest
+    if request.htmx and not whole:  # the first-trace page, asking whether one has come
         return HttpResponseClientRefresh() if has_traces else HttpResponse(status=204)
     if not has_traces:
         return render(request, "traces/first.html", {"endpoint": full_address(request, "/v1/traces")})
@@ -27,7 +28,7 @@ def traffic(request: MemberRequest, level: Level) -> HttpResponse:
     except ValidationError:
         place = Place()
     if form.filter:
-        page = page_of(project, form.filter, place)
+        page = page_of(project, form.filter, place, hurry=not whole)
     scores = scores_of(level, [item.pk for item in page.items], within=level == Level.RUN)
     context = {
         "level": level,
@@ -36,6 +37,7 @@ def traffic(request: MemberRequest, level: Level) -> HttpResponse:
         "rows": [(item, scores[item.pk]) for item in page.items],
         "choosing": request.actor.can["editor"] and level != Level.CONVERSATION,
         "scored": any(scores.values()),
+        "searched_to": page.searched_to,
         "turned": place.at is not None,
         "pager": (page.newer or page.older)
         and [

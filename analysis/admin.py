@@ -1,6 +1,7 @@
 from django.contrib import admin
 
 from analysis.models import Exam, Mark, Sample, Tally
+from evalsite.admin.large import LargeRecords
 from evalsite.admin.records import ProjectRecords
 
 
@@ -19,13 +20,13 @@ class ExamAdmin(ProjectRecords):
 
 
 @admin.register(Mark)
-class MarkAdmin(ProjectRecords):
+class MarkAdmin(LargeRecords):
     project_path = "exam__version__eval__project"
     list_display = ["__str__", "should_pass", "verdict"]
 
 
 @admin.register(Tally)
-class TallyAdmin(ProjectRecords):
+class TallyAdmin(LargeRecords):
     project_path = "eval__project"
     list_display = ["version", "at", "verdict", "results"]
     list_select_related = ["version__eval"]

@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from evalsite.admin.large import LargeRecords
 from evalsite.admin.records import ProjectRecords
 from experiments.models import (
     Cell,
@@ -44,11 +45,10 @@ class PartAdmin(ProjectRecords):
 
 
 @admin.register(Cell)
-class CellAdmin(ProjectRecords):
+class CellAdmin(LargeRecords):
     project_path = "column__experiment__project"
     list_display = ["id", "column", "position", "status", "score"]
     list_select_related = ["column"]
-    ordering = ["-id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).defer("output", "notes", "extras")
@@ -76,10 +76,9 @@ class JudgingAdmin(ProjectRecords):
 
 
 @admin.register(Preference)
-class PreferenceAdmin(ProjectRecords):
+class PreferenceAdmin(LargeRecords):
     project_path = "judging__job__project"
     list_display = ["id", "winner", "cost"]
-    ordering = ["-id"]
 
 
 @admin.register(Receipt)
@@ -100,7 +99,7 @@ class OutputPartAdmin(ProjectRecords):
 
 
 @admin.register(Consensus)
-class ConsensusAdmin(ProjectRecords):
+class ConsensusAdmin(LargeRecords):
     project_path = "experiment__project"
     list_display = ["id", "experiment", "position", "outcome"]
-    ordering = ["-id"]
+    list_select_related = ["experiment"]

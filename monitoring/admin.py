@@ -1,5 +1,6 @@
 from django.contrib import admin
 
+from evalsite.admin.large import LargeRecords
 from evalsite.admin.records import ProjectRecords
 from monitoring.models import Kept, Label, Question, Result, Round, Watch
 
@@ -25,7 +26,7 @@ class RoundAdmin(ProjectRecords):
 
 
 @admin.register(Result)
-class ResultAdmin(ProjectRecords):
+class ResultAdmin(LargeRecords):
     list_display = ["__str__", "version", "verdict", "score", "at", "rescored"]
     list_select_related = ["version__eval"]
     list_filter = ["verdict"]

@@ -8,6 +8,8 @@ from accounts.actions.invitations import invite
 from accounts.actions.people import ensure_owner
 from accounts.models import ApiKey, Invitation
 from accounts.roles import Role
+from evalsite.admin import large
+from history.models import AuditEntry
 from prompts.actions import move_label, publish, save_draft
 from prompts.models import PromptVersion
 from tests.support.browser import assert_accessible
@@ -75,6 +77,20 @@ def test_it_needs_the_editor_role_and_accounts_need_the_owner(grader, editor, ad
     assert grader.client.get("/admin/", follow=True).status_code == 403
     assert editor.client.get(address(ApiKey)).status_code == 403
     assert admin.client.get("/admin/accounts/user/").status_code == 403
+
+
+def test_a_large_list_leads_through_all_its_records_a_stretch_at_a_time(admin, monkeypatch):
+    monkeypatch.setattr(large, "STRETCH", 4)
+    monkeypatch.setattr(admin_site._registry[AuditEntry], "list_per_page", 2)
+    for name in "abc":
+        fill(admin, name)
+    seen, query = [], "?o=1"
+    while query:
+        shown = admin.client.get(address(AuditEntry) + query).context["cl"]
+        seen += [entry.pk for entry in shown.result_list]
+        query = shown.get_query_string({"p": 2}) if shown.multi_page and shown.page_num == 1 else shown.older
+    assert seen == list(AuditEntry.objects.order_by("-pk").values_list("pk", flat=True))
+    assert len(seen) > 8
 
 
 def test_a_hidden_column_cannot_be_filtered_on(admin):

@@ -9,14 +9,16 @@ from datasets.files.writing import ABSENT, FORMATS, Format, write_chats
 from datasets.models import Row, Table
 from experiments import grid
 from experiments.columns import answerer_of
+from experiments.grading import VERDICTS
 from experiments.labels import label_of
-from experiments.models import Cell, Column, Revision
+from experiments.models import Column, Revision
 from experiments.scope import scope
 from providers.chat import Chat
 
 BATCH = 1000
 CELL_FIELDS = ("status", "score", "output", "tool_calls", "error", "cost", "latency_ms", "tokens")
 RESULT_FIELDS = ("verdict", "score", "reason")
+READ = ("position", "repetition", *CELL_FIELDS, "verdicts", "scores", "notes")
 
 
 def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[bytes]:
@@ -32,11 +34,12 @@ def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[
     own = ["row", "position", "expected", "column", "repetition", *CELL_FIELDS]
     own += [f"{scorer.name}: {name}" for scorer in revision.scorers for name in RESULT_FIELDS]
     inputs = [field["name"] + " (dataset)" * (field["name"] in own) for field in snapshot.fields]
+    keys = snapshot.keys
     lines = (
         [
             row.scenario,
             position,
-            *(row.values.get(key, ABSENT) for key in snapshot.keys),
+            *(row.values.get(key, ABSENT) for key in keys),
             revision.expected(row.values, row.expected),
             column.label,
             *_details(cell, len(own) - 4),
@@ -54,25 +57,31 @@ def _conversation(column: Column, table: Table, values: dict[str, Any]) -> dict[
     return {"messages": chat.messages} | {name: chat.params[name] for name in ["tools"] if name in chat.params}
 
 
-def _details(cell: Cell | None, count: int) -> list[Any]:
+def _details(cell: Any, count: int) -> list[Any]:
     details: list[Any] = [None, "missing"]
     if cell:
-        details = [cell.repetition, *(getattr(cell, name) for name in CELL_FIELDS)]
-        details += [getattr(result, name, None) for result in cell.results for name in RESULT_FIELDS]
+        details = list(cell[1:-3])
+        for letter, score, note in zip(cell.verdicts, cell.scores, cell.notes, strict=True):
+            details += (VERDICTS[letter], score, note["reason"]) if letter in VERDICTS else (None, None, None)
     return details + [None] * (count - len(details))
 
 
-def _cells(revision: Revision, filters: grid.Filters) -> Iterator[tuple[int, Row, Column, Cell | None]]:
+def _cells(revision: Revision, filters: grid.Filters) -> Iterator[tuple[int, Any, Column, Any]]:
+    """Rows and cells come as named tuples: making models of them would take longer than all the rest."""
     experiment = revision.experiment
     columns = [filters.column] if filters.column else revision.columns
     positions, row_ids = grid.positions(revision, filters), scope(experiment.snapshot, experiment.row_count).rows
+    rows = Row.objects.values_list("id", "scenario", "values", "expected", "erased_at", named=True)
     for start in range(0, len(positions), BATCH):
         batch = positions[start : start + BATCH].tolist()
-        rows = Row.objects.only("scenario", "values", "expected", "erased_at").in_bulk(row_ids[batch].tolist())
-        cells: dict[tuple[int, object], list[Cell | None]] = defaultdict(list)
-        for cell in revision.cells(*columns).filter(position__in=batch).order_by("repetition"):
-            cells[cell.position, cell.column_id].append(cell)
-        for position in batch:
+        ids = row_ids[batch].tolist()
+        by_id = {row.id: row for row in rows.filter(id__any=ids)}
+        cells = defaultdict(list)
+        for column in columns:
+            found = revision.cells(column).filter(position__any=batch).order_by("position", "repetition")
+            for cell in found.values_list(*READ, named=True):
+                cells[cell.position, column.pk].append(cell)
+        for position, row in zip(batch, map(by_id.__getitem__, ids), strict=True):
             for column in columns:
-                for one in cells[position, column.pk] or [None]:
-                    yield position, rows[int(row_ids[position])], column, one
+                for one in cells.get((position, column.pk), [None]):
+                    yield position, row, column, one

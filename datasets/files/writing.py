@@ -20,6 +20,7 @@ Rows = Iterable[Sequence[Any]]
 ABSENT: Any = object()  # a cell that its row lacks, as against one that holds null
 JSON_MARK = ":json"  # ends the name of a CSV or Excel column whose cells are written as JSON
 CSV_START = codecs.BOM_UTF8 + b'"'
+PLAIN = (int, float, type(None))  # what the csv module writes as JSON would, and far sooner
 CHUNK = 2**16
 EXCEL_CELL_LENGTH = 32_767
 
@@ -40,7 +41,7 @@ def write_csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
     for row in chain([columns], rows):
-        writer.writerow([guard(_text(cell)) for cell in row])
+        writer.writerow([cell if type(cell) in PLAIN else guard(_text(cell)) for cell in row])
         if buffer.tell() > CHUNK:
             yield _drain(buffer)
     yield _drain(buffer)

@@ -66,4 +66,4 @@ class AnyOf(models.Lookup[Any]):
         return f"{column} = ANY(%s::bigint[])", [*parameters, f"{{{','.join(str(int(n)) for n in self.rhs)}}}"]
 
 
-models.BigIntegerField.register_lookup(AnyOf)
+models.IntegerField.register_lookup(AnyOf)

@@ -35,7 +35,7 @@ class ExperimentQuerySet(models.QuerySet["Experiment"]):
             Prefetch("scorers", Scorer.objects.select_related("version__eval")),
             "latest__comparisons",
         ]
-        return self.select_related("project", "dataset", "snapshot", "latest__job").prefetch_related(*parts)
+        return self.select_related("project", "dataset", "snapshot__dataset", "latest__job").prefetch_related(*parts)
 
 
 class Experiment(Authored):

@@ -40,7 +40,7 @@ class RequestForm(forms.Form):
 def new(request: MemberRequest, pk: str, number: int) -> HttpResponse:
     actor, wish = request.actor, request.POST.get("do")
     version, policy = version_of(prompt_of(request, pk), str(number)), Policy.of(actor.project)
-    offered = [(one, one.experiment.latest.tally(one)) for one in covering(version)[:RUNS_OFFERED]]
+    offered = [(one, one.experiment.current.tally(one)) for one in covering(version)[:RUNS_OFFERED]]
     evidence = EvidenceForm(request.GET if "experiment" in request.GET else _suggested(offered, policy))
     review, running = _proposed(version, policy, evidence)
     trial = TrialForm(request.POST if wish == "run" else None, review, policy)

@@ -55,7 +55,7 @@ def detail(request: MemberRequest, pk: str) -> HttpResponse:
             "settings": wording.setting_blocks(version),
             "labels": version.labels.all(),
             "known_labels": prompt.labels.all(),
-            "columns": [(column, column.experiment.latest.tally(column)) for column in columns[runs.slice]],
+            "columns": [(column, column.experiment.current.tally(column)) for column in columns[runs.slice]],
             "runs": runs,
         }
     return render(request, "prompts/detail.html", context)

@@ -1,124 +1,109 @@
-"""Imports, exports, versions and pages at 100,000 rows: `python -m benchmarks pages [ROWS]`."""
+"""Every page, admin page and API list of a large project, with its filters, sorts, searches and last pages."""
 
-import csv
-import io
-import json
-import random
+import argparse
+import os
+import re
 import sys
-import threading
-import time
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
 
-import psutil
-import xlsxwriter
+import django
+import numpy as np
 
-from benchmarks.servers import Site, evalsite, provider
+from benchmarks import servers
+from benchmarks.table import Line
 
-VISITS = 5
-WORDS = "order refund parcel invoice late broken colour size account password delivery thanks please help why".split()  # noqa: SIM905
-
-
-def main() -> None:
-    count = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    with evalsite() as site:
-        _dataset(site, count)
-        _experiment(site, count)
-
-
-def _dataset(site: Site, count: int) -> None:
-    for suffix, content in _files(count).items():
-        with _timed(f"import {suffix}, {len(content) / 2**20:.1f} MB", site):
-            _import(site, suffix, content)
-    with _timed("import the same file again", site):
-        _import(site, suffix, content)
-    for form in ("csv", "xlsx", "jsonl", "chat"):
-        with _timed(f"export {form}", site):
-            site.api.get("/datasets/csv/export", params={"format": form}).raise_for_status()
-    with _timed("tag every row", site):
-        site.call("POST", "/datasets/csv/rows/edit", json={"where": {}, "add_tags": ["checked"]})
-    with _timed("cut a version", site):
-        site.call("POST", "/datasets/csv/versions", json={})
-
-    pk = site.call("GET", "/datasets/csv")["id"]
-    filters = ["q=777+%2B", "q=refund", "tag=checked", "show=duplicates"]
-    _pages(site, "dataset", f"/p/benchmark/datasets/{pk}/?", ["page=9999999", *filters])
-    _pages(site, "admin rows", f"/admin/datasets/row/?dataset={pk}&", [f"p={count // 50}", *filters])
+# The first that fits an address is its group, with its target in milliseconds.
+GROUPS = {
+    "Analysis": (r"/evals/[^/]+/(analysis|trust|disagreements)", 500),
+    "Trace lists and searches": (r"/traces(/spans|/conversations)?/?(\?|$)", 200),
+    "Admin pages": (r"^/admin/", 200),
+    "API": (r"^/api/", 200),
+    "Pages": (r"", 200),
+}
+FEW_VISITS, MANY_VISITS = 2, 20
+ID = re.compile(r"[0-9a-f-]{32,36}")
 
 
-def _experiment(site: Site, count: int) -> None:
-    with provider() as mock:
-        site.call("POST", "/providers", json={"name": "mock", "base_url": f"{mock.base_url}/v1"})
-        columns = [{"provider": "mock", "model": model, "inputs": ["question"]} for model in ("strong", "weak")]
-        spec = {"dataset": "csv", "columns": columns, "scorers": [{"check": "number"}], "concurrency": 64}
-        with _timed(f"run {2 * count:,} cells", site):
-            run = site.finished(site.call("POST", "/experiments", json=spec))
-        with _timed("rerun one cell", site):
-            site.finished(site.call("POST", f"/experiments/{run['id']}/rerun", json={"position": 0}))
-    with _timed("export its results as CSV", site):
-        site.api.get(f"/experiments/{run['id']}/export", params={"format": "csv"}).raise_for_status()
-    _pages(site, "grid", f"{run['url']}?", ["page=9999999", "show=failed", "show=split", "sort=-latency", "q=777+%2B"])
-    _pages(site, "experiments", "/p/benchmark/experiments/", [])
+class Timing(NamedTuple):
+    p95: float
+    cpu: float
+    queries: int
+    status: int
+    address: str
+
+    @property
+    def group(self) -> str:
+        return group_of(self.address)
+
+    @property
+    def met(self) -> bool:
+        return self.p95 < GROUPS[self.group][1] and self.status < 400
+
+    def line(self) -> Line:
+        result = f"{self.p95:.0f} ms, CPU {self.cpu:.0f} ms, {self.queries} queries"
+        result += f", answered {self.status}" * (self.status >= 400)
+        work = ID.sub("*", self.address).replace("/p/benchmark", "")
+        return Line(f"  {work}", result, f"p95 under {GROUPS[self.group][1]} ms", self.met)
 
 
-def _pages(site: Site, name: str, path: str, queries: list[str]) -> None:
-    for query in ["", *queries]:
-        before = _cpu_seconds(site)
-        median = site.page_milliseconds(path + query, VISITS)
-        cpu = 1000 * (_cpu_seconds(site) - before) / VISITS
-        print(f"{name + ' ' + query:<36}{median:8.0f} ms   CPU {cpu:6.0f} ms", flush=True)
+def main() -> Iterator[Line]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=100_000, help="all else is in proportion")
+    parser.add_argument("--data", type=Path, help="a folder in which to keep the project, or to find it")
+    parser.add_argument("--only", default="", help="a regular expression for the addresses to time")
+    parser.add_argument("--all", action="store_true", help="list every address, not only the slowest")
+    asked = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="evalsite-benchmark-") as folder:
+        data = (asked.data or Path(folder, "data")).resolve()
+        with servers.evalsite(data) as site:
+            timings = sorted(_measure(site, data, asked.rows, asked.only), reverse=True)
+    groups = defaultdict(list)
+    for timing in timings:
+        groups[timing.group].append(timing)
+    for name, members in groups.items():
+        median, most = np.median([one.p95 for one in members]), max(one.queries for one in members)
+        result = f"slowest {members[0].p95:.0f} ms, median {median:.0f} ms, at most {most} queries"
+        target = f"p95 under {GROUPS[name][1]} ms"
+        yield Line(f"{name}: {len(members)} addresses", result, target, all(one.met for one in members))
+        yield from (one.line() for place, one in enumerate(members) if asked.all or place < 3 or not one.met)
 
 
-def _cpu_seconds(site: Site) -> float:
-    """Of all the server's processes, the database's too. On a busy machine it says more than the clock."""
-    total = 0.0
-    for process in [site.process, *site.process.children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])  # its own, and that of children that have ended
-    return total
+def group_of(address: str) -> str:
+    return next(name for name, (pattern, _) in GROUPS.items() if re.search(pattern, address))
 
 
-def _files(count: int) -> dict[str, bytes]:
-    chance = random.Random(0)
-    header = ["question", "context", "topic", "answer"]
-    rows = [
-        [f"What is {a} + {a % 89}?", " ".join(chance.choices(WORDS, k=30)), chance.choice(WORDS), str(a + a % 89)]
-        for a in range(1, count + 1)
-    ]
-    text, book = io.StringIO(), io.BytesIO()
-    csv.writer(text).writerows([header, *rows])
-    with xlsxwriter.Workbook(book) as workbook:
-        sheet = workbook.add_worksheet()
-        for number, row in enumerate([header, *rows]):
-            sheet.write_row(number, 0, row)
-    lines = "\n".join(json.dumps(dict(zip(header, row, strict=True))) for row in rows)
-    return {"csv": text.getvalue().encode(), "xlsx": book.getvalue(), "jsonl": lines.encode()}
+def _measure(site: servers.Site, data: Path, rows: int, only: str) -> Iterator[Timing]:
+    # This process joins the server's database, to fill it and to count queries. Models can be imported only then.
+    os.environ.pop("DATABASE_URL", None)
+    os.environ |= {"EVALSITE_DATA_DIR": str(data), "DJANGO_SETTINGS_MODULE": "evalsite.settings"}
+    django.setup()
+    from django.test import Client
+
+    from accounts.models import Project
+    from benchmarks.large.addresses import addresses
+    from benchmarks.large.building import build
+    from benchmarks.large.visiting import visits
+
+    if not site.call("GET", "/datasets")["results"]:
+        print("Building the project, which takes some minutes ...", file=sys.stderr)
+        build(site, rows)
+    headers = {"Authorization": site.api.headers["Authorization"]}
+    client = Client(headers=headers | {"Host": "localhost"}, raise_request_exception=False)
+    client.cookies.load(dict(site.pages.cookies))
+    chosen = [address for address in addresses(Project.objects.get()) if re.search(only, address)]
+    for address, status, queries in visits(client, chosen):
+        yield Timing(*_time(site, address, headers), queries, status, address)
 
 
-def _import(site: Site, suffix: str, content: bytes) -> None:
-    site.call(
-        "POST",
-        "/datasets/import",
-        data={"name": suffix, "expected": "answer"},
-        files={"file": (f"f.{suffix}", content)},
-    )
-
-
-@contextmanager
-def _timed(what: str, site: Site) -> Iterator[None]:
-    """Print the time, and the peak resident memory of the web process with any reader that it starts."""
-    [web] = [child for child in site.process.children() if "web" in child.cmdline()]
-    done, peak = threading.Event(), [0]
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            with suppress(psutil.NoSuchProcess):
-                peak.append(sum(process.memory_info().rss for process in [web, *web.children()]))
-
-    threading.Thread(target=watch, daemon=True).start()
-    began, before = time.perf_counter(), _cpu_seconds(site)
-    yield
-    taken, cpu = 1000 * (time.perf_counter() - began), 1000 * (_cpu_seconds(site) - before)
-    done.set()
-    memory = f"   web {max(peak) >> 20} MB" if max(peak) else ""
-    print(f"{what:<36}{taken:8.0f} ms   CPU {cpu:6.0f} ms{memory}", flush=True)
+def _time(site: servers.Site, address: str, headers: dict[str, str]) -> tuple[float, float]:
+    """Over HTTP: the 95th percentile, and the mean CPU time. Only an address near its target is worth many visits."""
+    target = GROUPS[group_of(address)][1]
+    times: list[float] = []
+    before = site.cpu_seconds()
+    while len(times) < (MANY_VISITS if times and max(times) > 0.6 * target and min(times) < target else FEW_VISITS):
+        times.append(1000 * site.pages.get(address, headers=headers).elapsed.total_seconds())
+    return float(np.percentile(times, 95)), 1000 * (site.cpu_seconds() - before) / len(times)

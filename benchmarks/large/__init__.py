@@ -1,0 +1,1 @@
+"""One large project, and every address in it."""

@@ -121,10 +121,12 @@ def test_a_search_that_is_cut_short_says_so_and_goes_on(slow_search, viewer):
 def test_a_page_that_is_cut_short_says_so_and_asks_for_the_rest(slow_search, viewer, project):
     address = f"{project.get_absolute_url()}traces/"
     first = viewer.client.get(f"{address}?search=odd").text
-    assert "Still searching" in first and "run 1." not in first
+    assert "Still searching" in first
+    assert "run 1." not in first
     assert 'hx-get="?search=odd&amp;whole=1"' in first
     whole = viewer.client.get(f"{address}?search=odd&whole=1", headers={"HX-Request": "true"}).text
-    assert "Still searching" not in whole and "run 1." in whole
+    assert "Still searching" not in whole
+    assert "run 1." in whole
 
 
 def test_the_time_limit_ends_with_the_search(db):

@@ -229,7 +229,14 @@ LOGGING = {
     "formatters": {"safe": {"()": f"evalsite.server.logs.{'Text' if LOG_FORMAT == 'text' else 'JsonLines'}"}},
     # A 503 is an answer, such as that of /healthz during the start, and no fault.
     "filters": {"faults": {"()": lambda: lambda entry: getattr(entry, "status_code", None) != 503}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "safe", "filters": ["faults"]}},
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "stream": "ext://sys.__stderr__",  # logs.log_crashes replaces the other
+            "formatter": "safe",
+            "filters": ["faults"],
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},

@@ -1,6 +1,8 @@
 """Separate `evalsite web` and `evalsite worker` processes, as on several hosts, on a PostgreSQL of their own."""
 
+import json
 import re
+import socket
 import subprocess
 import sys
 from secrets import token_urlsafe
@@ -12,6 +14,15 @@ from cryptography.fernet import Fernet
 from evalsite.server.postgres import DATABASE, ROLE, PrivatePostgres
 from tests.support.pumps import eventually
 from tests.support.server import Server
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def entries(host):
+    return [json.loads(line) for line in host.log.read_text().splitlines()]
 
 
 class Host(Server):

@@ -35,6 +35,7 @@ api = [
     path("results/<int:pk>/correction", results_api.Correction.as_view()),
     path("grading", grading_api.Queue.as_view()),
     path("grading/claim", grading_api.Claim.as_view()),
+    path("grading/<int:pk>", grading_api.OneQuestion.as_view()),
     path("grading/<int:pk>/answer", grading_api.Answer.as_view()),
 ]
 websockets = [path("p/<slug:project>/evals/<uuid:pk>/updates", watching.Updates.as_asgi())]

@@ -15,6 +15,7 @@ from experiments.comparison.shapes import ComparisonJson
 from promotions.actions import reviews
 from promotions.actions.policy import Rules, set_policy
 from promotions.models import Event, Policy, PolicyJson, Review
+from promotions.proposal import propose
 from prompts.models import Prompt
 
 
@@ -29,9 +30,7 @@ class FindingJson(TypedDict):
     text: str
 
 
-class ReviewJson(TypedDict):
-    id: UUID
-    status: Review.Status
+class Grounds(TypedDict):
     prompt: str
     version: int
     version_hash: str
@@ -41,6 +40,15 @@ class ReviewJson(TypedDict):
     column: UUID | None
     comparison: ComparisonJson | None
     findings: list[FindingJson]
+
+
+class PromotionPreviewJson(Grounds):
+    needs_review: bool
+
+
+class ReviewJson(Grounds):
+    id: UUID
+    status: Review.Status
     note: str
     override_reason: str
     author: str
@@ -59,20 +67,22 @@ class ReviewEventJson(TypedDict):
 
 
 def review_json(review: Review) -> ReviewJson:
+    return filled(ReviewJson, review, **_grounds(review), author=review.author_name)
+
+
+def _grounds(review: Review) -> Grounds:
     version, revision = review.version, review.revision
     return filled(
-        ReviewJson,
-        review,
+        Grounds,
+        version,
         prompt=version.prompt.name,
         version=version.number,
-        version_hash=version.version_hash,
         replaces=review.replaces and review.replaces.number,
         experiment=revision and revision.experiment_id,
         revision=revision and revision.number,
         column=review.column_id,
         comparison=review.comparison and review.comparison.as_json(),
         findings=review.stored_findings,
-        author=review.author_name,
     )
 
 
@@ -85,6 +95,18 @@ class Promote(Endpoint):
         """Promote a prompt version."""
         review = reviews.request(Prompt.find(self.actor.project, name), body.raw, actor=self.actor)
         return review_json(review)
+
+
+class Proposal(Endpoint):
+    def post(self, request: Request, name: str, body: Body[reviews.Request]) -> PromotionPreviewJson:
+        """Preview a promotion.
+
+        What its review would find. Nothing is requested.
+        """
+        prompt, asked, policy = Prompt.find(self.actor.project, name), body.read(), Policy.of(self.actor.project)
+        review = propose(prompt.version(asked.version), policy, asked.experiment, asked.column)
+        directly = reviews.promotes_directly(self.actor, policy) and not asked.ask_for_review
+        return {**_grounds(review), "needs_review": not directly}
 
 
 class Reviews(Endpoint):

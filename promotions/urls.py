@@ -13,6 +13,7 @@ pages = [
 ]
 api = [
     path("prompts/<str:name>/promote", endpoints.Promote.as_view()),
+    path("prompts/<str:name>/promote/preview", endpoints.Proposal.as_view()),
     path("promotion-policy", endpoints.OnePolicy.as_view()),
     path("reviews", endpoints.Reviews.as_view()),
     path("reviews/<uuid:pk>", endpoints.Detail.as_view()),

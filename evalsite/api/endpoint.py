@@ -9,13 +9,15 @@ from rest_framework.pagination import CursorPagination
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from evalsite.api.shapes import Page, signature_of
+from evalsite.api.shapes import (
+    Page,
+    signature_of,
+)
 
 T = TypeVar("T")
 
@@ -80,21 +82,3 @@ class Endpoint(APIView):
                 raise
             raise ValidationError({"cursor": "This cursor is not one of this list's."}) from None
         return {"results": [show(item) for item in shown], "next": cursor.get_next_link()}
-
-    def read(self, serializer: type[BaseSerializer[Any]], data: Any = None) -> dict[str, Any]:
-        """The request's body, or `data`, as validated by `serializer`."""
-        reader = serializer(data=self.request.data if data is None else data, context={"actor": self.actor})
-        reader.is_valid(raise_exception=True)
-        return dict(reader.validated_data)
-
-    def page(self, items: QuerySet[Any], serializer: type[BaseSerializer[Any]], order: str, **context: Any) -> Response:
-        """One page of a list. `order` names a field that no two items share, so none is skipped or repeated."""
-        cursor = Cursor()
-        cursor.ordering = order
-        try:
-            shown = cursor.paginate_queryset(items, self.request)
-        except (ValueError, DataError, ValidationError):  # the position in a cursor goes into the query unchecked
-            if "cursor" not in self.request.query_params:
-                raise
-            raise ValidationError({"cursor": "This cursor is not one of this list's."}) from None
-        return Response({"results": serializer(shown, many=True, context=context).data, "next": cursor.get_next_link()})

@@ -2,7 +2,6 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from django.db.models import Q
 from pydantic import Field
 from rest_framework.request import Request
 from typing_extensions import TypedDict
@@ -109,6 +108,7 @@ def comment_json(comment: Comment) -> CommentJson:
 class CellQuery(AtRevision):
     column: str = ""
     status: CellStatus | None = None
+    position: int | None = Field(default=None, ge=0, lt=2**31)
     limit: int = Field(default=Cursor.page_size, ge=1)
     cursor: str = Field(default="0.0.0", pattern=r"^[0-9]{1,4}\.[0-9]{1,9}\.[0-9]{1,4}$")
 
@@ -127,7 +127,7 @@ class Cells(Endpoint):
         for column in [column_of(revision, asked.column)] if asked.column else revision.columns:
             if column.place < place or len(found) > limit:
                 continue
-            cells = revision.cells(column).filter(Q(status=asked.status) if asked.status else Q())
+            cells = revision.cells(column).filter(**asked.model_dump(include={"status", "position"}, exclude_none=True))
             if column.place == place:
                 cells = cells.filter(position__gte=position).exclude(position=position, repetition__lt=repetition)
             found += cells.order_by("position", "repetition")[: limit + 1 - len(found)]

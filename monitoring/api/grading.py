@@ -58,13 +58,24 @@ class Claim(Endpoint):
         return (question_json(question)) if question else None
 
 
-class Answer(Endpoint):
-    writer = Role.GRADER
+class OfQuestion(Endpoint):
+    reader = writer = Role.GRADER
 
-    def post(self, request: Request, pk: int, body: Body[AnswerIn]) -> QuestionJson:
-        """Answer a question."""
+    def question(self, pk: int) -> Question:
         question = Question.objects.filter(project=self.actor.project, pk=pk).first()
         if question is None:
             raise ValidationError({"id": not_found(f"This project has no question {pk}.")})
-        given = body.read()
+        return question
+
+
+class OneQuestion(OfQuestion):
+    def get(self, request: Request, pk: int) -> QuestionJson:
+        """Get a question."""
+        return question_json(self.question(pk))
+
+
+class Answer(OfQuestion):
+    def post(self, request: Request, pk: int, body: Body[AnswerIn]) -> QuestionJson:
+        """Answer a question."""
+        question, given = self.question(pk), body.read()
         return question_json(answer(question, given["answer"], given["note"], actor=self.actor))

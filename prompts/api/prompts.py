@@ -165,6 +165,10 @@ class SaveDraft(Endpoint):
 
 
 class OneDraft(OfPrompt):
+    def get(self, request: Request, name: str, pk: int) -> DraftJson:
+        """Get a draft."""
+        return draft_json(get_object_or_404(self.prompt.drafts, pk=pk))
+
     def delete(self, request: Request, name: str, pk: int) -> None:
         """Discard a draft."""
         actions.discard_draft(get_object_or_404(self.prompt.drafts, pk=pk), actor=self.actor)

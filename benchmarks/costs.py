@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from benchmarks import runs, servers, traces
 from benchmarks.programs import cpu_seconds, until
@@ -79,7 +79,7 @@ class Meter:
         _, cpu, _, wal, stored = (figure / count for figure in self.used)
         return f"{1e6 * cpu:.0f} µs, {wal:,.0f} B of WAL, {stored:,.0f} B stored"
 
-    def _read(self) -> Any:
+    def _read(self) -> Usage:
         with self._site.database() as database:
             database.execute("CHECKPOINT")
             [sizes] = database.execute(SIZES)

@@ -5,6 +5,7 @@ import json
 import socket
 import struct
 import threading
+from asyncio import StreamReader, StreamWriter
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,15 +28,14 @@ BROKEN = cycle(
     ]
 )
 
-Reader, Writer = asyncio.StreamReader, asyncio.StreamWriter
-Mischief = Callable[[Reader, Writer], Awaitable[None]]
+Mischief = Callable[[StreamReader, StreamWriter], Awaitable[None]]
 
 
-async def hang(reader: Reader, writer: Writer) -> None:
+async def hang(reader: StreamReader, writer: StreamWriter) -> None:
     await reader.read()
 
 
-async def trickle(reader: Reader, writer: Writer) -> None:
+async def trickle(reader: StreamReader, writer: StreamWriter) -> None:
     """Never silent for long, and never done."""
     writer.write(OK + b"content-length: 1000000\r\n\r\n")
     while not reader.at_eof():
@@ -44,16 +44,16 @@ async def trickle(reader: Reader, writer: Writer) -> None:
         await asyncio.sleep(0.2)
 
 
-async def reset(reader: Reader, writer: Writer) -> None:
+async def reset(reader: StreamReader, writer: StreamWriter) -> None:
     writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     writer.transport.abort()
 
 
-async def broken(reader: Reader, writer: Writer) -> None:
+async def broken(reader: StreamReader, writer: StreamWriter) -> None:
     writer.write(next(BROKEN))
 
 
-async def endless(reader: Reader, writer: Writer) -> None:
+async def endless(reader: StreamReader, writer: StreamWriter) -> None:
     writer.write(OK + b'\r\n{"choices": [{"message": {"content": "')
     while not reader.at_eof():
         writer.write(b"and on " * 10_000)
@@ -69,13 +69,13 @@ class Provider:
         self.spoiling = 0  # connections that Evalsite has yet to give up
         self.spoiled: Counter[str] = Counter()  # by model
 
-    async def serve(self, reader: Reader, writer: Writer) -> None:
+    async def serve(self, reader: StreamReader, writer: StreamWriter) -> None:
         with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
             while await self._answer(reader, writer):
                 pass
         writer.close()
 
-    async def _answer(self, reader: Reader, writer: Writer) -> bool:
+    async def _answer(self, reader: StreamReader, writer: StreamWriter) -> bool:
         """Whether the connection is good for another request."""
         length = LENGTH.search(await reader.readuntil(b"\r\n\r\n"))
         body = await reader.readexactly(int(length[1])) if length else b"{}"

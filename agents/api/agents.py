@@ -132,7 +132,7 @@ class Agents(AgentEndpoint):
 
 class OneAgent(AgentEndpoint):
     def get(self, request: Request, reference: str, query: Query[WhichAgentVersion]) -> AgentVersionJson:
-        """Get a version of an agent, by default the latest."""
+        """Get an agent. By default, its latest version."""
         return version_json(self.agent(reference).version(query.read()["version"]))
 
 
@@ -142,7 +142,7 @@ class Versions(AgentEndpoint):
         return self.paged(self.agent(reference).versions.all(), version_json, "-number")
 
     def post(self, request: Request, reference: str, body: Body[NewAgentVersion]) -> Created[AgentVersionJson]:
-        """Publish a version of an agent. If nothing differs from the latest, that one is given."""
+        """Publish an agent. If nothing differs from the latest, that one is given."""
         agent, given = self.agent(reference), body.read()
         return version_json(publish(agent, content_in(given), given["note"], base=given["base"], actor=self.actor)[0])
 
@@ -168,7 +168,7 @@ class OwnDraft(AgentEndpoint):
 
 class Diff(AgentEndpoint):
     def get(self, request: Request, reference: str, query: Query[TwoAgentVersions]) -> AgentDiffJson:
-        """Compare two versions of an agent."""
+        """Compare agent versions."""
         agent, asked = self.agent(reference), query.read()
         before, after = (agent.version(asked[side]).graph for side in ("before", "after"))
         changes: list[AgentChangeJson] = [
@@ -188,7 +188,7 @@ class Diff(AgentEndpoint):
 
 class TryAgent(AgentEndpoint):
     def post(self, request: Request, reference: str, body: Body[AgentTrial]) -> Tried:
-        """Try a version of an agent, or the steps given, on inputs or on a dataset's row. Nothing is saved."""
+        """Try an agent. A version, or the steps given, runs on inputs or on a dataset's row. Nothing is saved."""
         agent, given, project = self.agent(reference), body.read(), self.actor.project
         content, row = content_in(given), {}
         graph = resolved(content, project) if content else agent.version(given["version"]).graph

@@ -81,5 +81,5 @@ class TryService(ServiceEndpoint):
     writer = Role.EDITOR
 
     def post(self, request: Request, reference: str, body: Body[ServiceTrial]) -> Tried:
-        """Send a service one row, as an experiment would."""
+        """Try a service. It is sent one row, as an experiment would."""
         return try_service(self.service(reference), **body.read(), actor=self.actor)

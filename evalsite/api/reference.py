@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_safe
@@ -52,7 +53,8 @@ def _contents() -> dict[str, Any]:
         for name, shape in document()["components"]["schemas"].items()
         if "properties" in shape
     ]
-    return {"groups": dict(sorted(groups.items())), "shapes": shapes, "refusals": REFUSALS | WRITE_REFUSALS}
+    endpoints = render_to_string("api/endpoints.html", {"groups": dict(sorted(groups.items())), "shapes": shapes})
+    return {"groups": sorted(groups), "endpoints": endpoints, "refusals": REFUSALS | WRITE_REFUSALS}
 
 
 def _operation(method: str, path: str, operation: Schema) -> dict[str, Any]:
@@ -64,7 +66,9 @@ def _operation(method: str, path: str, operation: Schema) -> dict[str, Any]:
         for title, place in (("Query", "query"), ("Headers", "header"))
     ]
     for media, content in operation.get("requestBody", {}).get("content", {}).items():
-        parts.append((f"Body, as {media}", _fields(content.get("schema", {}))))
+        parts.append(
+            (f"Body, as {media}", sorted(_fields(content.get("schema", {})), key=lambda one: not one.required))
+        )
     replies = [
         {"status": status, "about": _prose(response["description"]), **reply}
         for status, response in operation["responses"].items()

@@ -1,6 +1,5 @@
 """The OpenAPI document, made from the URLs and from each handler's signature and docstring."""
 
-import inspect
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -133,7 +132,7 @@ def _operations(route: URLPattern, tag: str, shapes: Shapes) -> Iterator[tuple[s
     for method in (method for method in METHODS if hasattr(endpoint, method)):
         handler = getattr(endpoint, method)
         signature = signature_of(handler)
-        summary, _, description = inspect.cleandoc(handler.__doc__ or "").partition("\n\n")
+        summary, _, description = " ".join((handler.__doc__ or "").split()).partition(". ")
         given = [(kind, shapes.given(kind, shape)) for kind, shape in signature.given.values()]
         queries, bodies = ([schema for kind, schema in given if kind is wanted] for wanted in (Query, Body))
         headers = [

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -9,7 +10,7 @@ import orjson
 from agents.running.line import Line
 from agents.running.outcome import note
 from agents.tools import MAX_RESULT, Tool
-from evals.checks.base import quote
+from evals.checks.base import clip, quote
 from history.fields import as_text
 from history.storable import storable
 from jobs import sandbox
@@ -47,13 +48,23 @@ async def serve(
     return result, (time.perf_counter() - began) * 1000 if waited is None else waited
 
 
+def as_recalled(call: dict[str, Any]) -> dict[str, Any]:
+    """For the next request. Many servers refuse a whole chat that has a call whose arguments they cannot read."""
+    if _parsed(call["function"]["arguments"]) is None:
+        return call | {"function": call["function"] | {"arguments": "{}"}}
+    return call
+
+
 def _arguments(written: str, tool: Tool) -> dict[str, Any]:
-    try:
-        arguments, _ = storable(orjson.loads(written or "{}"))
-    except ValueError:
-        arguments = None
-    if not isinstance(arguments, dict):
-        raise CallError("The arguments are not a JSON object.")
+    if (arguments := _parsed(written)) is None:
+        raise CallError(f"The arguments are not a JSON object. They were: {clip(written, 500)}")
     if problem := tool.validator.problem(arguments):
         raise CallError(f"The arguments do not fit the tool's schema. {problem}")
     return arguments
+
+
+def _parsed(written: str) -> dict[str, Any] | None:
+    with suppress(ValueError):
+        if isinstance(arguments := storable(orjson.loads(written))[0], dict):
+            return arguments
+    return None

@@ -6,7 +6,7 @@ from secrets import token_hex
 from typing import Any, TypeVar
 
 from agents.graph import Graph, Step
-from agents.running.calling import serve
+from agents.running.calling import as_recalled, serve
 from agents.running.line import Line
 from agents.running.outcome import Outcome, note, note_spend, total
 from agents.tools import Tool
@@ -98,7 +98,7 @@ class Walk:
             if len(calls) > MAX_CALLS_IN_ROUND:
                 raise CallError(f"The model made {len(calls):,} tool calls at once. The limit is {MAX_CALLS_IN_ROUND}.")
             if rounds < step.max_rounds:
-                said: Message = {"role": "assistant", "content": text or None, "tool_calls": calls}
+                said: Message = {"role": "assistant", "content": text or None, "tool_calls": [*map(as_recalled, calls)]}
                 messages = [*messages, said, *await self._use(step, calls, tools, span)]
                 # A call that is required is required once, or the step could never answer.
                 params = params | {"tool_choice": None}

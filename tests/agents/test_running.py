@@ -72,6 +72,13 @@ def test_the_model_is_told_of_a_call_that_failed(editor, mock, name, arguments, 
     assert [span.name for span in outcome.spans if span.failed] == [name]
 
 
+def test_unreadable_arguments_are_recorded_but_not_sent_back_as_a_call(editor, mock):
+    mock.answer = calls_once("add", "{oops")
+    outcome = run(published(editor.actor, step("sum", "x", tools=["add"]), tools=[ADD]))
+    assert outcome.tool_calls[0]["function"]["arguments"] == "{oops"
+    assert mock.requests[1]["messages"][1]["tool_calls"][0]["function"]["arguments"] == "{}"
+
+
 def test_a_required_call_is_required_only_once(editor, mock):
     mock.answer = calls_once("hours", {})
     tool = {"name": "hours", "kind": "fixed", "reply": "9 to 5"}

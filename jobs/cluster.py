@@ -54,6 +54,7 @@ def run_cluster(name: UUID) -> None:
     django-q2 would replace that process, but one that is killed can take the lock of the shared task queue with
     it, and leave the rest waiting for ever. So the whole cluster ends, and whoever supervises it starts another.
     """
+    await_database()
     broker = ClusterBroker(name)
     clear_own_queues()
     chores.enlist()

@@ -59,7 +59,8 @@ def cut_off_lapsed() -> None:
         cursor.execute(
             """
             SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity
-            WHERE application_name = ANY(%s) AND application_name <> current_setting('application_name')
+            WHERE usename = current_user AND application_name = ANY(%s)
+                AND application_name <> current_setting('application_name')
             """,
             [list(map(_name, silent))],
         )

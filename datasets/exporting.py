@@ -1,6 +1,7 @@
 """A dataset's rows as a file that imports as the same rows."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, count
 from typing import Any
 
@@ -10,11 +11,10 @@ from django.db.models.expressions import RawSQL
 
 from datasets.examples import EXPORTED_LABEL, LAST_TURN
 from datasets.files.writing import ABSENT, DATASET_FORMATS, FORMATS, JSON_MARK, Format, Rows, write_chats
-from datasets.files.zipping import path_in_zip, write_zip
+from datasets.files.zipping import zip_with_media
 from datasets.models import Dataset, Row, Table
-from datasets.values import ROW_PARAMS, is_chat, user_turn, with_texts
+from datasets.values import ROW_PARAMS, is_chat, user_turn
 from history.fields import json_text
-from media import references, store
 
 
 def export(dataset: Dataset, table: Table, rows: QuerySet[Row], form: Format) -> Iterator[bytes]:
@@ -31,16 +31,7 @@ def export(dataset: Dataset, table: Table, rows: QuerySet[Row], form: Format) ->
         return form.write(names, cells)
     if form is not DATASET_FORMATS["zip"]:
         return _spreadsheet(table, rows, form, names, cells)
-    held, named = store.held_by(dataset.project_id), set[references.Reference]()
-
-    def as_path(text: str) -> str:
-        if (file := references.parse(text)) is None or file not in held:
-            return text
-        named.add(file)
-        return path_in_zip(file)
-
-    with_paths = ([with_texts(cell, as_path) for cell in row] for row in cells)
-    return write_zip(_spreadsheet(table, rows, form, names, with_paths), dataset.project_id, named)
+    return zip_with_media(partial(_spreadsheet, table, rows, form, names), cells, dataset.project_id)
 
 
 def _spreadsheet(table: Table, rows: QuerySet[Row], form: Format, names: list[str], cells: Rows) -> Iterator[bytes]:

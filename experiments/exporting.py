@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from django.core.exceptions import ValidationError
+
 from datasets.exporting import raw_request
-from datasets.files.writing import ABSENT, FORMATS, Format, write_chats
+from datasets.files.writing import ABSENT, DATASET_FORMATS, FORMATS, Format, write_chats
+from datasets.files.zipping import zip_with_media
 from datasets.models import Row, Table
 from experiments import grid
 from experiments.columns import answerer_of
@@ -21,8 +25,17 @@ RESULT_FIELDS = ("verdict", "score", "reason")
 READ = ("position", "repetition", *CELL_FIELDS, "verdicts", "scores", "notes")
 
 
+def formats_for(revision: Revision) -> dict[str, Format]:
+    media = {field["key"] for field in revision.experiment.snapshot.fields if "media" in field}
+    if any(column.makes_media or media.intersection(column.reads) for column in revision.columns):
+        return {name: form for name, form in DATASET_FORMATS.items() if name != "chat"}
+    return DATASET_FORMATS if media else FORMATS
+
+
 def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[bytes]:
     snapshot, found = revision.experiment.snapshot, _cells(revision, filters)
+    if form is FORMATS["chat"] and "chat" not in formats_for(revision):
+        raise ValidationError({"format": "This run has audio or images, which a chat file cannot hold. Export a zip."})
     if form is FORMATS["chat"]:
         # A file to learn from takes no answer that a scorer failed.
         return write_chats(
@@ -46,7 +59,8 @@ def export(revision: Revision, filters: grid.Filters, form: Format) -> Iterator[
         ]
         for position, row, column, cell in found
     )
-    return form.write([*own[:2], *inputs, *own[2:]], lines)
+    write = partial(form.write, [*own[:2], *inputs, *own[2:]])
+    return zip_with_media(write, lines, revision.experiment.project_id) if form.suffix == "zip" else write(lines)
 
 
 def _conversation(column: Column, table: Table, values: dict[str, Any]) -> dict[str, Any]:

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from datasets.models import Row
 from datasets.selection import Selection, ids_of
-from datasets.values import GLIMPSE_CHARACTERS, glimpse
+from datasets.values import GLIMPSE_CHARACTERS, cell_of, glimpse
 from experiments.comparison.sides import packed
 from experiments.comparison.verdict import verdicts_of
 from experiments.grading import CellStatus, mean_score
-from experiments.models import Cell, Column, Comparison, Revision
+from experiments.models import Cell, Column, Comparison, Revision, Scorer
 from experiments.scope import scope
 
 MARKS = {"length": "cut off", "incomplete": "cut off", "refusal": "refused", "content_filter": "filtered"}
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
+RATES = {"word_error_rate": "WER", "character_error_rate": "CER"}  # shown in each cell, by their usual short names
 POSITION = ("position", ">i4")
 
 Positions = NDArray[np.int64]
@@ -46,6 +47,7 @@ class Glimpse(NamedTuple):
     finish_reason: str | None
     tool_calls: list[dict[str, Any]] | None
     overruled: str
+    rates: list[tuple[str, float]]
 
     @property
     def mark(self) -> str:
@@ -134,20 +136,31 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
         Func("extras", template="%(expressions)s ->> 'finish_reason'", output_field=TextField()),
     ]
     found = revision.cells().filter(position__in=shown).order_by("repetition")
-    for position, column, *cell in found.values_list("position", "column", *short, "tool_calls", "overruled"):
-        boxes[position, column].append(Glimpse(*cell))
+    rated = [(scorer.place, name) for scorer in revision.scorers if (name := rate_name(scorer))]
+    wanted = found.values_list("position", "column", "scores", *short, "tool_calls", "overruled")
+    for position, column, scores, *cell in wanted:
+        rates = [(name, scores[place]) for place, name in rated if scores and scores[place] is not None]
+        boxes[position, column].append(Glimpse._make([*cell, rates]))
 
     read = {key for column in revision.columns for key in column.asks}
     return [
         Line(
             position,
-            [(name, glimpse(value)) for name, value in snapshot.by_name(_only(row.values, read)).items()],
-            None if (expected := revision.expected(row.values, row.expected)) is None else glimpse(expected),
+            [(name, cell_of(value)) for name, value in snapshot.by_name(_only(row.values, read)).items()],
+            None if (expected := revision.expected(row.values, row.expected)) is None else cell_of(expected),
             row.erased_at is not None,
             [Box(column, boxes[position, column.pk]) for column in revision.columns],
         )
         for position, row in zip(shown, map(rows.__getitem__, row_ids), strict=True)
     ]
+
+
+def rate_name(scorer: Scorer) -> str:
+    """The short name of its score, if that is an error rate."""
+    step = scorer.graph["steps"][0]
+    if step["kind"] == "transcribed_back":
+        return "CER" if step.get("by_character") else "WER"
+    return RATES.get(step["kind"], "") if scorer.lower_is_better else ""
 
 
 def _means(cells: QuerySet[Cell], measure: F | Case, rows: int) -> NDArray[np.float64]:

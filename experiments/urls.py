@@ -20,6 +20,7 @@ pages = [
     path("experiments/<uuid:pk>/revisions/", detail.revision_list, name="revisions"),
     path("experiments/<uuid:pk>/cells/<int:cell_id>/", cells.cell_detail, name="cell"),
     path("experiments/<uuid:pk>/cells/<int:cell_id>/output/", cells.cell_output, name="cell-output"),
+    path("experiments/<uuid:pk>/rows/<int:number>/", cells.side_by_side, name="row"),
     path("experiments/<uuid:pk>/stop/", commands.stop, name="stop"),
     path("experiments/<uuid:pk>/rerun/", commands.run_again, name="rerun"),
     path("experiments/<uuid:pk>/rescore-like/", commands.rescore, name="rescore-like"),

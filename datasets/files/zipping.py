@@ -1,12 +1,14 @@
 """A table with its audio and images, as a zip that is streamed while it is written."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
 
 from datasets.files.archive import EXPORT_MARK
+from datasets.files.writing import Rows
+from datasets.values import with_texts
 from media import store
-from media.references import Reference
+from media.references import Reference, parse
 
 TABLE = "rows.csv"
 
@@ -31,6 +33,19 @@ class Pipe:
 
 def path_in_zip(reference: Reference) -> str:
     return f"media/{reference.filename}"
+
+
+def zip_with_media(write: Callable[[Rows], Iterator[bytes]], rows: Rows, project_id: int) -> Iterator[bytes]:
+    """The table that `write` makes of the rows, with a file's path in the zip in the place of each reference."""
+    held, named = store.held_by(project_id), set[Reference]()
+
+    def as_path(text: str) -> str:
+        if (file := parse(text)) is None or file not in held:
+            return text
+        named.add(file)
+        return path_in_zip(file)
+
+    return write_zip(write([with_texts(cell, as_path) for cell in row] for row in rows), project_id, named)
 
 
 def write_zip(table: Iterator[bytes], project_id: int, files: set[Reference]) -> Iterator[bytes]:

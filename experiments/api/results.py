@@ -5,7 +5,7 @@ from pydantic import Field
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
-from datasets.files.writing import FORMATS, format_named
+from datasets.files.writing import DATASET_FORMATS, format_named
 from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body, File, Query, filled
 from evalsite.pages.downloads import download
@@ -28,7 +28,7 @@ class SavedOutputsJson(TypedDict):
 
 
 class ExportQuery(AtRevision):
-    format: str = Field(default="jsonl", json_schema_extra={"enum": [*FORMATS]})
+    format: str = Field(default="jsonl", json_schema_extra={"enum": [*DATASET_FORMATS]})
     column: str = ""
     q: Label = ""
     show: Literal["", "passed", "failed", "errored", "unscored", "missing", "split", "regressed", "improved"] = ""
@@ -39,7 +39,10 @@ class Export(Endpoint):
     def get(self, request: Request, pk: UUID, query: Query[ExportQuery]) -> File:
         """Export an experiment."""
         asked = query.read()
-        revision, form = find_revision(self.actor.project, pk, asked.revision), format_named(asked.format)
+        revision, form = (
+            find_revision(self.actor.project, pk, asked.revision),
+            format_named(asked.format, DATASET_FORMATS),
+        )
         filters = Filters(asked.show, column_of(revision, asked.column) if asked.column else None, asked.q, asked.sort)
         return download(revision.experiment.name, form, export(revision, filters, form))
 

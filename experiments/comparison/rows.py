@@ -18,6 +18,7 @@ from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Column, Preference, Scorer
 from history.fields import as_text
+from media.references import described
 
 PREVIEW_LENGTH = 300
 FLAGS = ("cost_up", "any_fail", "flaky")
@@ -157,4 +158,4 @@ def _rows(side: Side, scenarios: Array) -> dict[int, tuple[Side, Row]]:
 
 def _gist(value: Any) -> str:
     """Of a conversation, its last turn."""
-    return as_text(value[-1].get("content") or "" if is_chat(value) else value)[:PREVIEW_LENGTH]
+    return described(as_text(value[-1].get("content") or "" if is_chat(value) else value)[: 2 * PREVIEW_LENGTH])

@@ -30,7 +30,7 @@ class Slice:
 def ways_to_slice(snapshot: Snapshot) -> dict[str, str]:
     """What `by` may be, each with its label. Metadata comes first, since that is what sorts rows into kinds."""
     fields = sorted(snapshot.fields, key=lambda field: field["role"] == "input")
-    return {TAGS: "Tags"} | {f"column:{field['name']}": field["name"] for field in fields}
+    return {TAGS: "Tags"} | {f"column:{field['name']}": field["name"] for field in fields if "media" not in field}
 
 
 def slices(comparison: Comparison, by: str) -> list[Slice]:

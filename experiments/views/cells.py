@@ -2,7 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -10,6 +10,7 @@ from accounts.roles import Role
 from evals.graph import nodes_of
 from evals.results import Result
 from evalsite.pages.access import MemberRequest, member
+from experiments import grid
 from experiments.actions.comments import comment
 from experiments.lookup import find_cell, find_revision, request_behind
 from experiments.models import Scorer
@@ -37,7 +38,7 @@ def cell_detail(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
         "revision": revision,
         "cell": cell,
         "idle": revision.pk == experiment.latest_id and not revision.job.active,
-        "chat": request_behind(cell, revision),
+        "sent": request_behind(cell, revision),
         "fields": list(experiment.snapshot.by_name(cell.row.values).items()),
         "metadata": list(cell.extras.get("metadata", {}).items()),
         "comments": list(cell.thread),
@@ -56,6 +57,16 @@ def cell_detail(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
 def cell_output(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
     cell, _ = find_cell(request.actor.project, pk, cell_id)
     return HttpResponse(cell.output, content_type="text/plain; charset=utf-8")
+
+
+@member(Role.VIEWER)
+def side_by_side(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
+    revision = find_revision(request.actor.project, pk, request.GET.get("revision"))
+    experiment = revision.experiment
+    if not 1 <= number <= experiment.row_count:
+        raise Http404("The experiment has no such row.")
+    [line] = grid.lines(revision, [number - 1])
+    return render(request, "experiments/row.html", {"experiment": experiment, "number": number, "line": line})
 
 
 def _path(scorer: Scorer, result: Result | None) -> list[Any]:

@@ -24,6 +24,7 @@ from experiments.models import Column, Comparison, Experiment, Revision
 from experiments.views.compare_display import Shown, query_for
 from experiments.views.listing import summaries
 from history.diff import word_diff
+from media.references import parse
 
 OUTPUT_LENGTH = 20_000  # of an opened row's answers
 
@@ -121,7 +122,7 @@ def compare_row(request: MemberRequest, scenario: int) -> HttpResponse:
         raise Http404("Neither run has that row.")
     context = {"row": rows[0], "query": query_for(baseline, candidate), "length": OUTPUT_LENGTH}
     texts = [answers.text for answers in rows[0].sides]
-    context["can_diff"] = None not in texts
+    context["can_diff"] = None not in texts and not any(map(parse, texts))
     context["diffed"] = context["can_diff"] and request.GET.get("view") == "diff"
     if context["diffed"]:
         context["diff"] = word_diff(*map(str, texts))

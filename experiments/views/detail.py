@@ -12,11 +12,11 @@ from django.urls import reverse
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from datasets.files.writing import FORMATS
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.live import Feed, Part
 from evalsite.pages.paging import Window
 from experiments import grid
+from experiments.exporting import formats_for
 from experiments.lookup import find_revision
 from experiments.models import Column, Revision
 from experiments.tally import commonest_errors
@@ -105,7 +105,10 @@ class GridView:
             "tally": tally,
             "with_the_winner": self.revision.agreed.get("with_the_winner", {}).get(str(column.pk)),
             "interval": tally.interval(self.revision.experiment.repetitions),
-            "scorers": list(zip(self.revision.scorers, tally.scorers, strict=True)),
+            "scorers": [
+                (scorer, own, grid.rate_name(scorer))
+                for scorer, own in zip(self.revision.scorers, tally.scorers, strict=True)
+            ],
         }
 
     @property
@@ -119,7 +122,7 @@ class GridView:
             "is_latest": self.is_latest,
             "idle": self.idle,
             "grid": self,
-            "formats": FORMATS,
+            "formats": formats_for(revision),
             "errors": commonest_errors(tallies)[:3],
             "errored": sum(tally.errored for tally in tallies),
             "scorer_errors": sum(scorer.errored for tally in tallies for scorer in tally.scorers),

@@ -8,7 +8,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from accounts.roles import Role
-from datasets.files.writing import format_named
+from datasets.files.writing import DATASET_FORMATS, format_named
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.downloads import download
 from evalsite.pages.forms import refusals_as_messages, refusals_on
@@ -59,7 +59,7 @@ def export_results(request: MemberRequest, pk: UUID) -> HttpResponseBase:
     revision = find_revision(request.actor.project, pk, request.GET.get("revision"))
     with refusals_as_messages(request):
         form, filters = (
-            format_named(request.GET.get("format", "")),
+            format_named(request.GET.get("format", ""), DATASET_FORMATS),
             GridView(revision, request.GET, request.actor).filters,
         )
         return download(revision.experiment.name, form, export(revision, filters, form))

@@ -12,7 +12,7 @@ from experiments.fitting import require_values
 from experiments.forecast import Forecast
 from experiments.models import Column, Experiment, Revision, Scorer
 from experiments.preview import SAMPLE_ROWS, forecast_run, request_tokens
-from experiments.resolving import base_key, require_tools, resolve_columns, resolve_scorers
+from experiments.resolving import base_key, require_scorable, resolve_columns, resolve_scorers
 from experiments.scope import metadata_names
 from experiments.spec import Edit
 
@@ -70,7 +70,7 @@ def change_to(experiment: Experiment, data: Any) -> Change:
     require_values(added, snapshot, experiment.row_count)
 
     scorers = resolve_scorers(experiment.project, spec, snapshot, base, metadata_names(revision))
-    require_tools(wanted, scorers, snapshot)
+    require_scorable(wanted, scorers, snapshot)
     old_places = {scorer.fingerprint: scorer.place for scorer in revision.scorers}
     standing = [old_places.get(scorer.fingerprint) for scorer in scorers]
     rescores = base != revision.base or [*map(_role, scorers)] != [*map(_role, revision.scorers)]

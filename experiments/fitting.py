@@ -7,12 +7,12 @@ from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
 from datasets.models import Snapshot, Table
+from evals.checks.base import TEXT
 from experiments.columns import answerer_of
-from experiments.columns.base import TEXT, Values
+from experiments.columns.base import Values
 from experiments.models import Column
-from media.references import AUDIO, IMAGE, PREFIX, parse
+from media.references import NOUNS, PREFIX, parse
 
-WORDS = {TEXT: "text", AUDIO: "audio", IMAGE: "an image"}
 DOUBTFUL = 'NOT ARRAY(SELECT json_object_keys("values")) @> %s::text[] OR "values"::text LIKE %s'
 
 
@@ -52,8 +52,8 @@ def _first_misfit(
                 return where, blamed, f"has no value for {names[key]}"
             held = reference.kind if (reference := parse(values[key])) else TEXT
             if held not in accepted:
-                holds = "nothing" if values[key] in ("", None) else WORDS[held]
-                needed = " or ".join(WORDS[kind] for kind in accepted)
+                holds = "nothing" if values[key] in ("", None) else NOUNS.get(held, TEXT)
+                needed = " or ".join(NOUNS.get(kind, TEXT) for kind in accepted)
                 return where, blamed, f"holds {holds} in {names[key]}, where {needed} is needed"
     return None
 

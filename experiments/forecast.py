@@ -8,16 +8,18 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from evals.reach import judges_of
+from evals.checks.base import ModelCheck
+from evals.graph import nodes_of
 from experiments.models import Column, Scorer
-from providers.chat import Params
-from providers.models import Provider
-from providers.prices import estimate
+from providers.chat import Params, Reply
+from providers.models import ModelType, Provider
+from providers.prices import PriceList, estimate
 
 CHARACTERS_PER_TOKEN = 4
 ANSWER_TOKENS = 200  # assumed, unless a column's own limit is lower
 JUDGE_PROMPT_TOKENS, JUDGE_ANSWER_TOKENS = 250, 80
 CLIP_SECONDS = 30  # assumed of a row's audio
+CLIP_TOKENS = 500
 IMAGE_TOKENS = 1000  # assumed of an image, seen or drawn
 
 
@@ -35,11 +37,16 @@ class Forecast:
 
     def add_scoring(self, column: Column, scorers: Sequence[Scorer], count: int, input_tokens: float) -> None:
         shown = JUDGE_PROMPT_TOKENS + input_tokens + answer_tokens(column.params)
+        shown += IMAGE_TOKENS * column.makes_media
         for scorer in scorers:
-            for judge in judges_of(scorer.graph):  # at most: a route may go round one
-                for provider in Provider.objects.filter(pk=judge.provider):
+            steps = [node.step for node in nodes_of(scorer.graph)]  # at most: a route may go round one
+            for check in (step for step in steps if isinstance(step, ModelCheck)):
+                for provider in Provider.objects.filter(pk=check.provider):
                     self.judge_calls += count
-                    self.price(provider, judge.model, count, shown, JUDGE_ANSWER_TOKENS)
+                    if check.model_type == ModelType.STT:
+                        self.add(check.model, count, PriceList(provider).cost(check.model, usual_transcription()))
+                    else:
+                        self.price(provider, check.model, count, shown, JUDGE_ANSWER_TOKENS)
 
     def add_agreement(self, rule: dict[str, Any], columns: Sequence[Column], rows: int) -> None:
         if rule.get("match") == "judge":
@@ -66,6 +73,11 @@ class Forecast:
 def agreement_judge(rule: dict[str, Any], first: Column) -> tuple[str, str]:
     """Its provider's id, and its model."""
     return rule["provider"] or str(first.provider_id), rule["model"] or first.model
+
+
+def usual_transcription() -> Reply:
+    units: dict[str, float] = {"input_audio_seconds": CLIP_SECONDS, "input_audio_tokens": CLIP_TOKENS}
+    return Reply("", input_tokens=CLIP_TOKENS, output_tokens=ANSWER_TOKENS, units=units)
 
 
 def mean_tokens(sent: Iterable[Any]) -> float:

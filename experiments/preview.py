@@ -17,7 +17,7 @@ from experiments.models import Column, Scorer
 from experiments.naming import experiment_name
 from experiments.resolving import (
     base_key,
-    require_tools,
+    require_scorable,
     resolve_agreement,
     resolve_columns,
     resolve_scorers,
@@ -45,7 +45,7 @@ def preview(project: Project, data: Any) -> Preview:
     base = base_key(spec, dataset)
     columns = resolve_columns(project, spec.type, spec.columns, dataset, base)
     scorers = resolve_scorers(project, spec, dataset, base)
-    require_tools(columns, scorers, dataset)
+    require_scorable(columns, scorers, dataset)
     rows = rows_to_run(dataset, spec.limit)
     sample = list(dataset.rows[: min(rows, SAMPLE_ROWS)])
     require_fit(columns, dataset, [(at, row.values) for at, row in enumerate(sample) if not row.erased_at])

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from accounts.models import Project
 from datasets.models import Table
 from evals import reach, scoring
+from evals.checks.base import TEXT
 from evals.graph import fingerprint_of, nodes_of
 from evals.mapping import FIELD
 from evals.options import within
@@ -17,7 +18,10 @@ from experiments.models import Column, Experiment, Scorer
 from experiments.naming import column_labels
 from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
+from media.references import AUDIO, IMAGE, NOUNS
 from providers.models import Provider
+
+ANSWERS: dict[str, str] = {Column.Kind.TTS: AUDIO, Column.Kind.IMAGE: IMAGE}  # where they are not text
 
 
 def base_key(grading: Grading, table: Table) -> str:
@@ -69,7 +73,7 @@ def resolve_scorers(
 def resolve_agreement(project: Project, spec: Spec) -> dict[str, Any]:
     if (rule := spec.agreement) is None:
         return {}
-    if spec.type in (Column.Kind.TTS, Column.Kind.IMAGE):
+    if spec.type in ANSWERS:
         raise ValidationError({"agreement": "Only answers in text can agree."})
     if len(spec.columns) < 2:
         raise ValidationError({"agreement": "It takes at least two columns to agree."})
@@ -81,13 +85,21 @@ def resolve_agreement(project: Project, spec: Spec) -> dict[str, Any]:
     return rule.model_dump() | {"provider": provider}
 
 
-def require_tools(columns: Sequence[Column], scorers: Sequence[Scorer], table: Table) -> None:
-    """An eval of tool calls would judge every answer on calls that no model was able to make."""
-    if columns and not any(answerer_of(column, table).offers_tools for column in columns):
-        for scorer in scorers:
-            if reach.reads_tool_calls(scorer.graph, scorer.mapping):
-                problem = f"“{scorer.name}” reads tool calls, and no column offers its model any tools."
-                raise ValidationError({f"scorers[{scorer.place}]": problem})
+def require_scorable(columns: Sequence[Column], scorers: Sequence[Scorer], table: Table) -> None:
+    """Refuse a scorer that could only skip every answer, or judge it on calls that no model was able to make."""
+    if not columns:
+        return
+    answers, tools = ANSWERS.get(columns[0].kind, TEXT), any(answerer_of(one, table).offers_tools for one in columns)
+    for scorer in scorers:
+        problem = ""
+        for node in nodes_of(scorer.graph):
+            if node.sources(scorer.mapping).get("output") == "output" and answers not in node.step.takes:
+                wanted = " or ".join(NOUNS.get(kind, TEXT) for kind in node.step.takes)
+                problem = f"scores {wanted}, and each answer here is {NOUNS.get(answers, TEXT)}"
+        if not tools and reach.reads_tool_calls(scorer.graph, scorer.mapping):
+            problem = "reads tool calls, and no column offers its model any tools"
+        if problem:
+            raise ValidationError({f"scorers[{scorer.place}]": f"“{scorer.name}” {problem}."})
 
 
 def _column(project: Project, type_: str, spec: ColumnSpec, table: Table, base: str) -> Column:

@@ -16,7 +16,7 @@ MAX_INSTRUCTIONS = 100_000
 MAX_CELLS = 5_000_000
 DEFAULT_CONCURRENCY = 16
 DEFAULT_BASELINE = "default"
-ERROR_RATES: list[dict[str, Any]] = [{"check": "word_error_rate"}]
+ERROR_RATES: list[dict[str, Any]] = [{"check": "word_error_rate"}, {"check": "character_error_rate", "required": False}]
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]

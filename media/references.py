@@ -68,3 +68,8 @@ def within(text: str) -> list[Reference]:
 def described(text: str) -> str:
     """The text for a reader, with "[WAV audio 3fa9c1d2]" in the place of each reference."""
     return PATTERN.sub(lambda match: f"[{Reference(*match.groups()).description}]", text)
+
+
+def pieces(text: str) -> list[str]:
+    """The text, split before and after each reference."""
+    return [piece for piece in re.split(f"({PREFIX}[a-z]+/[a-z0-9]+;[0-9a-f]{{64}})", text) if piece.strip()]

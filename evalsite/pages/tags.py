@@ -16,6 +16,7 @@ from datasets.values import glimpse, is_chat, readable, spelled_calls
 from history.fields import as_text
 from history.figures import percentage
 from media import references
+from providers.formats.reading import object_of
 
 UNKNOWN = "–"
 
@@ -26,6 +27,16 @@ register.filter("is_chat", is_chat)
 register.filter("media", references.parse)
 register.filter("readable", readable)
 register.filter("spelled_calls", spelled_calls)
+
+
+@register.filter
+def illustrated(content: Any) -> list[str]:
+    """A message's content as texts and references, or nothing if it names no stored image."""
+    if not references.within(as_text(content)):
+        return []
+    parts = [object_of(part) for part in content] if isinstance(content, list) else [{"text": content}]
+    texts = (part.get("text") or object_of(part.get("image_url")).get("url") or part for part in parts)
+    return [piece for text in texts for piece in references.pieces(as_text(text))]
 
 
 @register.filter

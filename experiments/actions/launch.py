@@ -9,7 +9,7 @@ from experiments.actions.series import add_experiment, pin_snapshot
 from experiments.fitting import require_values
 from experiments.models import Experiment
 from experiments.preview import forecast_run, rows_to_run
-from experiments.resolving import base_key, require_tools, resolve_agreement, resolve_columns, resolve_scorers
+from experiments.resolving import base_key, require_scorable, resolve_agreement, resolve_columns, resolve_scorers
 from experiments.running.planning import plan
 from experiments.spec import MAX_CELLS, Spec
 from history.audit import record
@@ -24,7 +24,7 @@ def launch(data: Any, *, actor: Actor) -> Experiment:
     base = base_key(spec, snapshot)
     columns = resolve_columns(actor.project, spec.type, spec.columns, snapshot, base)
     scorers = resolve_scorers(actor.project, spec, snapshot, base)
-    require_tools(columns, scorers, snapshot)
+    require_scorable(columns, scorers, snapshot)
     rows = rows_to_run(snapshot, spec.limit)
     if (cells := rows * spec.repetitions * len(columns)) > MAX_CELLS:
         raise ValidationError({"limit": f"This would be {cells:,} cells, and a run may have {MAX_CELLS:,}."})

@@ -40,6 +40,9 @@ class AgentColumn(Answerer[Sent]):
     def spec(self) -> dict[str, Any]:
         return {"agent": str(self.version.agent_id), "version": self.version.number}
 
+    def accepts(self, key: str) -> tuple[str, ...]:
+        return self._accepted_in([message for step in self.version.graph.steps for message in step.messages], key)
+
     def request(self, values: Values) -> Sent:
         return Sent(self.given(values))
 

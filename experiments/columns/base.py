@@ -7,17 +7,18 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from accounts.models import Project
 from agents.running import Runner
 from datasets.models import Table
+from evals.checks.base import TEXT
 from experiments.columns.made import Made
 from experiments.forecast import Forecast
 from experiments.models import Column
-from experiments.running.files import Files
 from experiments.spec import ColumnSpec
 from history.fields import as_text
+from media.references import IMAGE
+from prompts.templating import Message, variables
 from providers.caller import Caller
 from providers.chat import Chat, Params
 
 Values = dict[str, Any]
-TEXT = "text"  # any value that is neither audio nor an image
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ class Means(NamedTuple):
 
     caller: Caller
     runner: Runner
-    files: Files
+    project_id: int
 
 
 Request = TypeVar("Request", Chat, Sent)
@@ -108,6 +109,11 @@ class Answerer(Generic[Request]):
     def facets(self) -> Iterator[Facet]:
         """Its prompt, model and params."""
         raise NotImplementedError
+
+    def _accepted_in(self, messages: list[Message], key: str) -> tuple[str, ...]:
+        """Providers take images from the user alone."""
+        others = variables([message for message in messages if message["role"] != "user"])
+        return (TEXT,) if self.table.by_name({key: None}).keys() & others else (TEXT, IMAGE)
 
     def _model_facets(self) -> Iterator[Facet]:
         column = self.column

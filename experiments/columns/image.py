@@ -28,7 +28,7 @@ class Image(Inline):
         return super().resolve(project, spec, table, base)
 
     async def answer(self, request: Sent, means: Means, made: Made) -> None:
-        images = (await means.files.read(request.inputs[IMAGE]),) if self.column.source else ()
+        images = (self._file(request),) if self.column.source else ()
         drawing = Drawing(request.model, self.asked(request), images, request.params)
         await self._keep(await means.caller.draw(str(self.column.provider_id), drawing), IMAGE, means, made)
 

@@ -1,5 +1,6 @@
 """What the columns of speech and image experiments share: a model, and instructions written in the spec."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -7,13 +8,16 @@ from django.core.exceptions import ValidationError
 
 from accounts.models import Project
 from datasets.models import Table
+from evals.checks.base import TEXT
 from evals.options import within
-from experiments.columns.base import TEXT, Answerer, Facet, Means, Sent, Values
+from experiments.columns.base import Answerer, Facet, Means, Sent, Values
 from experiments.columns.fields import keys_of, variable_keys
 from experiments.columns.made import Made
 from experiments.forecast import Forecast
 from experiments.models import Column
 from experiments.spec import ColumnSpec
+from media import store
+from media.references import Reference, parse
 from prompts.templating import fill, names_in
 from providers.chat import CallError, Reply
 from providers.formats import check_carried
@@ -88,10 +92,19 @@ class Inline(Answerer[Sent]):
         yield Facet("prompt", (column.instructions, column.source), " ".join(filter(None, words)))
         yield from self._model_facets()
 
+    def _file(self, request: Sent) -> Reference:
+        """Every row was seen to hold one before the run began."""
+        file = parse(request.inputs[self.source])
+        assert file
+        return file
+
     async def _keep(self, reply: Reply, wanted: str, means: Means, made: Made) -> None:
         """The answer is the file's reference. A call is paid for even if what it gave is of no use."""
         made.take(reply)
-        written = await means.files.write(reply.media or b"")
+        try:
+            written = await asyncio.to_thread(store.write, means.project_id, reply.media or b"")
+        except ValidationError as error:
+            raise CallError(f"The model's answer cannot be kept. {error.messages[0]}") from None
         if written.reference.kind != wanted:
             raise CallError(f"The model sent {written.reference.kind}, and {wanted} was asked for.")
         made.file, made.cell.output = written, str(written.reference)

@@ -10,16 +10,15 @@ from accounts.models import Project
 from datasets.models import Table
 from datasets.values import ROW_PARAMS, is_chat, user_turn
 from evals.options import within
-from experiments.columns.base import TEXT, Answerer, Facet, Means, Values
+from experiments.columns.base import Answerer, Facet, Means, Values
 from experiments.columns.fields import input_names, keys_of, listed, variable_keys
 from experiments.columns.made import Made
-from experiments.columns.pictures import Illustrated
 from experiments.forecast import IMAGE_TOKENS, Forecast, answer_tokens, mean_tokens
 from experiments.models import Column
 from experiments.spec import ColumnSpec
-from media.references import IMAGE, parse
+from media.references import parse
 from prompts.models import Prompt, PromptVersion
-from prompts.templating import compile_messages, variables
+from prompts.templating import compile_messages
 from providers.chat import Chat, Params
 from providers.formats import check_carried
 from providers.formats.reading import objects_of
@@ -70,10 +69,7 @@ class Llm(Answerer[Chat]):
         return spec
 
     def accepts(self, key: str) -> tuple[str, ...]:
-        """Providers take images from the user alone."""
-        messages = self.column.prompt_version.messages if self.column.prompt_version else []
-        others = variables([message for message in messages if message["role"] != "user"])
-        return (TEXT,) if self.table.by_name({key: None}).keys() & others else (TEXT, IMAGE)
+        return self._accepted_in(self.column.prompt_version.messages if self.column.prompt_version else [], key)
 
     def blamed_for(self, key: str) -> str:
         return "prompt" if self.column.prompt_version else "inputs"
@@ -88,13 +84,9 @@ class Llm(Answerer[Chat]):
             messages = [user_turn({name: given[name] for name in column.inputs}, named=True)]
         else:
             messages = [user_turn(given, named=False)]
-        chat = Chat(column.model, messages, self._with_row_params(values))
-        images = [value for value in given.values() if parse(value)]
-        return Illustrated.of(chat, images) if images else chat
+        return Chat(column.model, messages, self._with_row_params(values))
 
     async def answer(self, request: Chat, means: Means, made: Made) -> None:
-        if isinstance(request, Illustrated):
-            request = await request.loaded(means.files)
         made.take(await means.caller.chat(self._provider, request))
 
     @cached_property

@@ -25,9 +25,11 @@ class ServiceColumn(Answerer[Sent]):
     @classmethod
     def resolve(cls, project: Project, spec: ColumnSpec, table: Table, base: str) -> Column:
         service = Service.find(project, spec.service, "service")
-        if not (names := spec.inputs or input_names(table, base)):
+        if not (keys := keys_of(spec.inputs or input_names(table, base), table, "inputs")):
             raise ValidationError({"inputs": "The dataset has no input column to send."})
-        return Column(service=service, inputs=spec.inputs, reads=keys_of(names, table, "inputs"))
+        reads = [key for key in table.keys if key in keys]  # so that the order of ticking them changes nothing
+        named = list(table.by_name(dict.fromkeys(reads))) if spec.inputs else []
+        return Column(service=service, inputs=named, reads=reads)
 
     @cached_property
     def service(self) -> Service:

@@ -21,7 +21,6 @@ from experiments.models.experiment import PINS
 from experiments.running import cells, ending
 from experiments.running.budget import Budget
 from experiments.running.cells import Draft
-from experiments.running.files import Files
 from experiments.running.news import tell_of_breakdown
 from experiments.running.planning import Place
 from history.storable import storable
@@ -66,7 +65,7 @@ class Run(Work[Task, Task], kind="experiment"):
         self.caller = Caller(context, providers, _have_answered(revision) if revision.job.done else ())
         agents = [column.agent_version for column in revision.columns if column.agent_version]
         runner = Runner(context, agents, [column.service for column in revision.columns if column.service])
-        self.means = Means(self.caller, runner, Files(job.project_id))
+        self.means = Means(self.caller, runner, job.project_id)
 
     def load(self, keys: list[Key]) -> list[Task]:
         places = [Place(*key) for key in keys]

@@ -12,8 +12,8 @@ from django.template.loader import render_to_string
 from accounts.roles import Role
 from evals.views.parts import posted
 from evalsite.pages.sockets import FORBIDDEN, socket_member
-from experiments.views.setup.column_form import Shelf
 from experiments.views.setup.run_form import usable_datasets
+from experiments.views.setup.shelf import Shelf
 from playground.actions import prepare_call
 from playground.panels import Call
 from playground.views.bench import VariablesForm, panel_forms

@@ -7,8 +7,8 @@ from django.http import QueryDict
 
 from datasets.models import Dataset
 from evals.views.parts import Data, Part, TextField
-from experiments.views.setup.column_form import Shelf
-from experiments.views.setup.form import append_part, prefixes_of
+from experiments.views.setup.arranging import append_part, prefixes_of
+from experiments.views.setup.shelf import Shelf
 from experiments.views.setup.starting import asked_version, usual_model
 from playground.views.panel_form import PanelForm
 

@@ -10,10 +10,11 @@ from evals.options import refusals
 from evals.views.parts import Data, posted
 from evalsite.pages.access import MemberRequest, member
 from experiments.views.listing import runs_in_progress
-from experiments.views.setup.column_form import Shelf
-from experiments.views.setup.form import Setup, fill, rearrange
+from experiments.views.setup.arranging import fill, rearrange
+from experiments.views.setup.form import Setup
 from experiments.views.setup.pages import scorer_offers
 from experiments.views.setup.run_form import NewRunForm, usable_datasets
+from experiments.views.setup.shelf import Shelf
 from experiments.views.setup.starting import fresh_spec
 from playground.actions import run_panels, save_panel
 from playground.views.bench import MAX_PANELS, VariablesForm, add_panel, load_versions, panel_forms
@@ -37,7 +38,11 @@ def playground(request: MemberRequest) -> HttpResponse:
     if request.method == "POST":
         data = posted(request.POST)
     else:
-        data = fill(fresh_spec(request.GET, datasets, shelf) | {"columns": []}, shelf) if datasets else Data()
+        data = (
+            fill(fresh_spec(request.GET, datasets, shelf, only_llm=True) | {"columns": []}, shelf)
+            if datasets
+            else Data()
+        )
         add_panel(data, request.GET, shelf)
     context: dict[str, Any] = {"added": rearrange(data, wish, shelf), "roles": ROLES}
     load_versions(data, shelf)

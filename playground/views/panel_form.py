@@ -6,7 +6,8 @@ from django.core.exceptions import ValidationError
 
 from evals.options import refusals
 from evals.views.parts import Data, put
-from experiments.views.setup.column_form import RECENT_VERSIONS, ColumnPart, Shelf
+from experiments.views.setup.column_form import ColumnPart
+from experiments.views.setup.shelf import RECENT_VERSIONS, Shelf
 from playground.panels import Panel
 from prompts.content import Content
 from prompts.models import PromptVersion

@@ -7,8 +7,8 @@ from django import forms
 from django.http import QueryDict
 
 from experiments.models import Column
-from experiments.views.setup.column_form import Shelf
 from experiments.views.setup.run_form import usable_datasets
+from experiments.views.setup.shelf import Shelf
 from experiments.views.setup.starting import fresh_spec
 from promotions.models import Policy, Review
 from prompts.models import PromptVersion

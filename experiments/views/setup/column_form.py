@@ -1,15 +1,14 @@
 import re
-from collections import defaultdict
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from django import forms
 
 from datasets.models import Table
-from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, ObjectField, Part, put
+from experiments.columns.fields import input_names
 from experiments.columns.llm import CONVERSATION
+from experiments.views.setup.shelf import Shelf, version_choices
 from prompts.models import PromptVersion
 from prompts.views.forms import TOOL_CHOICES, TOOLS_BOX, JsonText
 from prompts.wording import indented
@@ -17,20 +16,6 @@ from prompts.wording import indented
 NUMBERS = {"temperature": "Temperature", "max_tokens": "Max tokens", "top_p": "Top-p"}
 OWN_FIELDS = [*NUMBERS, "tools", "tool_choice"]
 FORMATS = {"text": "Text", "json_object": "JSON"}
-RECENT_VERSIONS = 5
-
-
-class Shelf(Catalogue):
-    """The catalogue, with the project's prompts."""
-
-    @cached_property
-    def prompts(self) -> dict[tuple[str, str], list[int]]:
-        """The numbers of each prompt's versions, newest first, by its id and name."""
-        versions = PromptVersion.objects.filter(prompt__project=self.project).order_by("prompt__name", "-number")
-        prompts = defaultdict(list)
-        for pk, name, number in versions.values_list("prompt_id", "prompt__name", "number"):
-            prompts[str(pk), name].append(number)
-        return prompts
 
 
 class ColumnPart(Part):
@@ -42,22 +27,55 @@ class ColumnPart(Part):
     def offers_tools(self) -> bool:
         raise NotImplementedError
 
+    def add_columns_to_send(self, table: Table, *, needed: bool = True) -> None:
+        names = [field["name"] for field in table.fields]
+        ticked = [name for name in self.data.getlist(self.add_prefix("inputs")) if name in names]
+        self.put({"inputs": ticked})
+        if ticked or needed:
+            choices = [(name, name) for name in names]
+            boxes = forms.CheckboxSelectMultiple
+            self.add("inputs", forms.MultipleChoiceField, "Dataset columns to send", choices=choices, widget=boxes)
 
-class ColumnForm(ColumnPart):
-    """An input, and the models that answer it. Each model makes a column."""
 
-    def __init__(self, data: Data, prefix: str, shelf: Shelf, table: Table) -> None:
-        super().__init__(data, prefix)
-        self.models = shelf.models_of(self.typed("provider"))
-        self.version = self._add_input(shelf)
-        meant_for = self.version.model if self.version else ""
+class ModelPart(ColumnPart):
+    """A provider and its models. Each model makes a column."""
+
+    own_fields: list[str]  # the parameters that have a field to themselves
+
+    def add_model(self, shelf: Shelf, model_type: str, meant_for: str = "") -> None:
+        self.models = shelf.models_of(self.typed("provider"), model_type)
         self.add("provider", forms.ChoiceField, "Provider", choices=shelf.provider_choices, required=True)
-        picker = forms.TextInput({"list": f"{prefix}-models"})
+        picker = forms.TextInput({"list": f"{self.prefix}-models"})
         hint = meant_for or ("Pick or type a name" if self.models else "Type its name")
         self.add("model", forms.CharField, "Model", hint, widget=picker, required=not meant_for)
         self.fields["model"].error_messages["required"] = "Say which model should answer."
+
+    @property
+    def named_models(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.typed("model").split(",")))))
+
+    def blame(self, path: str, messages: list[str]) -> None:
+        for message in messages if path == "params" else []:
+            if name := next((name for name in self.own_fields if f"“{name}”" in message and self.typed(name)), ""):
+                super().blame(name, [re.sub(f"^“{name}”", "This", message)])
+                messages = [other for other in messages if other != message]
+        if messages:
+            super().blame(path, messages)
+
+
+class ColumnForm(ModelPart):
+    """An input, and the chat models that answer it."""
+
+    kind = "llm"
+    own_fields = OWN_FIELDS
+
+    def __init__(self, data: Data, prefix: str, shelf: Shelf, table: Table) -> None:
+        super().__init__(data, prefix)
+        self.version = self._add_input(shelf)
+        self.add_model(shelf, self.kind, self.version.model if self.version else "")
         if not self.version:
-            self._add_columns_to_send(table)
+            inputs = input_names(table, "")
+            self.add_columns_to_send(table, needed=not (len(inputs) == 1 or CONVERSATION in inputs))
         inherited = self.version.params if self.version else {}
         for name, label in NUMBERS.items():
             kind = forms.IntegerField if name == "max_tokens" else forms.FloatField
@@ -100,10 +118,6 @@ class ColumnForm(ColumnPart):
         return bool(((self.version.params if self.version else {}) | (self.value("params") or {})).get("tools"))
 
     @property
-    def named_models(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(str.strip, self.typed("model").split(",")))))
-
-    @property
     def order(self) -> list[str]:
         """Of the columns that an earlier run sent, which tick boxes alone would not keep."""
         return self.data.getlist(self.add_prefix("order"))
@@ -119,25 +133,12 @@ class ColumnForm(ColumnPart):
     def field_at(self, path: str) -> str:
         return "prompt" if path == "version" else super().field_at(path)
 
-    def blame(self, path: str, messages: list[str]) -> None:
-        for message in messages if path == "params" else []:
-            if name := next((name for name in OWN_FIELDS if f"“{name}”" in message and self.typed(name)), ""):
-                super().blame(name, [re.sub(f"^“{name}”", "This", message)])
-                messages = [other for other in messages if other != message]
-        if messages:
-            super().blame(path, messages)
-
     def _add_input(self, shelf: Shelf) -> PromptVersion | None:
-        """Offers every version of the chosen prompt, and the recent ones of the others."""
-        chosen, _, number = self.typed("prompt").partition(":")
-        choices = [
-            (f"{pk}:{one}", f"{name} v{one}" + " (latest)" * (one == numbers[0]))
-            for (pk, name), numbers in shelf.prompts.items()
-            for one in (numbers if pk == chosen else numbers[:RECENT_VERSIONS])
-        ]
+        choices = version_choices(shelf.prompts, self.typed("prompt"))
         self.add("prompt", forms.ChoiceField, "Input", choices=[("", "Raw row, no prompt"), *choices])
         if self.typed("prompt") not in dict(choices):
             return None
+        chosen, _, number = self.typed("prompt").partition(":")
         return PromptVersion.objects.select_related("prompt").get(prompt=UUID(chosen), number=number)
 
     def _add_tools(self, inherited: dict[str, Any], table: Table) -> None:
@@ -149,12 +150,3 @@ class ColumnForm(ColumnPart):
         self.add("tools", JsonText, "Tools", widget=TOOLS_BOX, help_text=about)
         usual = "As the prompt says" if "tool_choice" in inherited else "Default"
         self.add("tool_choice", forms.ChoiceField, "Tool choice", choices={"": usual} | TOOL_CHOICES)
-
-    def _add_columns_to_send(self, table: Table) -> None:
-        names = [field["name"] for field in table.fields]
-        inputs = [field["name"] for field in table.fields if field["role"] == "input"]
-        self.put({"inputs": [name for name in self.data.getlist(self.add_prefix("inputs")) if name in names]})
-        if self.data.getlist(self.add_prefix("inputs")) or not (len(inputs) == 1 or CONVERSATION in inputs):
-            choices = [(name, name) for name in names]
-            boxes = forms.CheckboxSelectMultiple
-            self.add("inputs", forms.MultipleChoiceField, "Dataset columns to send", choices=choices, widget=boxes)

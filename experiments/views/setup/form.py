@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
-from evals.checks import CHECKS
 from evals.options import refusals
-from evals.views.parts import Data, Part
+from evals.views.parts import Part
 from evals.views.scorer_form import ScorerForm
-from experiments.spec import MAX_COLUMNS, MAX_SCORERS
-from experiments.views.setup.column_form import ColumnForm, ColumnPart, Shelf
+from experiments.views.setup.arranging import FORMS, prefixes_of
+from experiments.views.setup.column_form import ColumnForm, ColumnPart
+from experiments.views.setup.inline_form import SETTINGS, InlineModel, InlinePrompt
 from experiments.views.setup.run_form import BASIC, RunForm
+from experiments.views.setup.shelf import Shelf
 
 STEPS = ["Basic info", "Configuration", "Evaluations"]
-LIMITS = {"columns": MAX_COLUMNS, "scorers": MAX_SCORERS}
 PART = re.compile(r"(columns|scorers)\[(\d+)\]\.?(.*)")
 
 
@@ -25,39 +25,6 @@ class Problem(NamedTuple):
     anchor: str
     where: str
     message: str
-
-
-def fill(spec: dict[str, Any], shelf: Shelf) -> Data:
-    """The form as it would be after typing in a spec."""
-    data = Data()
-    RunForm.fill(data, spec)
-    for column in spec["columns"]:
-        ColumnForm.fill(data, append_part(data, "columns"), column)
-    for scorer in spec["scorers"]:
-        ScorerForm.fill(data, append_part(data, "scorers"), scorer, shelf)
-    return data
-
-
-def rearrange(data: Data, wish: str, shelf: Shelf) -> str:
-    """Carry out a button's wish to add, copy or remove a part. Returns the prefix of a new one."""
-    verb, _, what = wish.partition(":")
-    for group in LIMITS if verb == "remove" else []:
-        data.setlist(group, [prefix for prefix in prefixes_of(data, group) if prefix != what])
-    if verb == "score" and (what in CHECKS or what in shelf.evals):
-        prefix = append_part(data, "scorers")
-        ScorerForm.fill(data, prefix, {"check" if what in CHECKS else "eval": what}, shelf)
-        return prefix
-    if verb in ("compare", "copy") and what in prefixes_of(data, "columns"):
-        used = {str(data.get(f"{one}-model", "")).strip() for one in prefixes_of(data, "columns")}
-        prefix = append_part(data, "columns")
-        for name, values in list(data.lists()):
-            if name.startswith(f"{what}-"):
-                data.setlist(prefix + name.removeprefix(what), values)
-        if verb == "compare":
-            others = [model for model in shelf.models_of(str(data.get(f"{what}-provider"))) if model not in used]
-            data[f"{prefix}-model"] = others[0] if len(others) == 1 else ""
-        return prefix
-    return ""
 
 
 class Setup:
@@ -71,7 +38,8 @@ class Setup:
         data, table = run.data, run.table
         names = list(dict.fromkeys([*(field["name"] for field in table.fields), *metadata]))
         self.run = run
-        self.columns = columns or [ColumnForm(data, prefix, shelf, table) for prefix in prefixes_of(data, "columns")]
+        self.prompts: list[InlinePrompt] = []
+        self.columns = columns or (self._inline_columns(shelf) if run.type in SETTINGS else self._llm_columns(shelf))
         self.scorers = [ScorerForm(data, prefix, shelf, names) for prefix in prefixes_of(data, "scorers")]
         # A scorer that is not in order is left out of the spec, so that the rest can still be previewed.
         sound = [scorer for scorer in self.scorers if scorer.resolves()]
@@ -79,6 +47,27 @@ class Setup:
             "columns": [(column, spec) for column in self.columns for spec in column.specs()],
             "scorers": [(scorer, scorer.spec()) for scorer in sound],
         }
+
+    def _llm_columns(self, shelf: Shelf) -> list[ColumnPart]:
+        data = self.run.data
+        return [
+            FORMS.get(str(data.get(f"{prefix}-kind")), ColumnForm)(data, prefix, shelf, self.run.table)
+            for prefix in prefixes_of(data, "columns")
+        ]
+
+    def _inline_columns(self, shelf: Shelf) -> list[ColumnPart]:
+        data, type_ = self.run.data, self.run.type
+        self.prompts = [InlinePrompt(data, prefix, type_, self.run.table) for prefix in prefixes_of(data, "prompts")]
+        return [
+            InlineModel(data, prefix, type_, shelf, prompt)
+            for prompt in self.prompts
+            for prefix in prefixes_of(data, "columns")
+            if data.get(f"{prefix}-of") == prompt.prefix
+        ]
+
+    @property
+    def last_model(self) -> ColumnForm | None:
+        return next((column for column in reversed(self.columns) if isinstance(column, ColumnForm)), None)
 
     def spec(self) -> dict[str, Any]:
         return self.run.spec() | {group: [spec for _, spec in given] for group, given in self._given.items()}
@@ -101,13 +90,14 @@ class Setup:
         """In the order of the page."""
         found = [
             *(_problem(1 if name in BASIC else 3, self.run, name, "") for name in self.run.errors),
+            *(_problem(2, form, name, f"Prompt {n}") for n, form in enumerate(self.prompts, 1) for name in form.errors),
             *(_problem(2, form, name, f"Column {n}") for n, form in enumerate(self.columns, 1) for name in form.errors),
             *(_problem(3, form, name, form.heading) for form in self.scorers for name in form.errors),
         ]
         return sorted(found, key=lambda problem: problem.step)
 
     def hush(self) -> None:
-        for part in [self.run, *self.columns, *self.scorers]:
+        for part in [self.run, *self.prompts, *self.columns, *self.scorers]:
             part.hush()
 
 
@@ -116,16 +106,3 @@ def _problem(step: int, form: Part, name: str, heading: str) -> Problem:
     if name == NON_FIELD_ERRORS:
         return Problem(step, form.prefix or "", heading, message)
     return Problem(step, form[name].auto_id, " · ".join(filter(None, [heading, str(form[name].label)])), message)
-
-
-def prefixes_of(data: Data, group: str) -> list[str]:
-    """Each part keeps its prefix while others come and go."""
-    named = (prefix for prefix in data.getlist(group) if re.fullmatch(rf"{group}[0-9]{{1,6}}", prefix))
-    return list(dict.fromkeys(named))[: LIMITS[group]]
-
-
-def append_part(data: Data, group: str) -> str:
-    taken = prefixes_of(data, group)
-    prefix = f"{group}{max((int(one.removeprefix(group)) for one in taken), default=0) + 1}"
-    data.setlist(group, [*taken, prefix])
-    return prefix

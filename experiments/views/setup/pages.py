@@ -7,23 +7,26 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from accounts.roles import Role
-from evals.checks import CHECKS
-from evals.checks.figures import Reported
+from evals.checks import CHECKS, Check
+from evals.checks.base import TEXT
+from evals.checks.figures import Cost, Latency, Reported
 from evals.views.parts import posted
 from evalsite.pages.access import MemberRequest, member
 from experiments.actions.edit import edit as apply_edit
 from experiments.actions.launch import launch
 from experiments.changes import change_to
 from experiments.columns import answerer_of
-from experiments.forecast import ANSWER_TOKENS
+from experiments.forecast import ANSWER_TOKENS, CLIP_SECONDS
 from experiments.models import Experiment
 from experiments.naming import experiment_name
 from experiments.preview import preview
+from experiments.resolving import ANSWERS
 from experiments.scope import metadata_names
 from experiments.spec import MAX_COLUMNS, MAX_SCORERS
-from experiments.views.setup.column_form import Shelf
-from experiments.views.setup.form import STEPS, Problem, Setup, fill, rearrange
+from experiments.views.setup.arranging import addable, fill, follow_type, rearrange
+from experiments.views.setup.form import STEPS, Problem, Setup
 from experiments.views.setup.run_form import NewRunForm, RunForm, usable_datasets
+from experiments.views.setup.shelf import Shelf
 from experiments.views.setup.starting import asked_for, edit_spec, fresh_spec, has_expected, repeat_spec
 
 RUN = "run"
@@ -33,7 +36,7 @@ RUN = "run"
 def new(request: MemberRequest) -> HttpResponse:
     project, wish = request.actor.project, _wish(request)
     shelf, datasets = Shelf(project), usable_datasets(project)
-    if not datasets or not shelf.providers:
+    if not datasets or not (shelf.providers or shelf.services):
         return render(request, "experiments/setup/first.html", {"datasets": datasets, "providers": shelf.providers})
 
     context: dict[str, Any] = {}
@@ -48,8 +51,9 @@ def new(request: MemberRequest) -> HttpResponse:
         data, context = fill(spec, shelf), {"source": source, "moved": moved}
     else:
         data = fill(fresh_spec(request.GET, datasets, shelf), shelf)
-    context["added"] = rearrange(data, wish, shelf)
     run = NewRunForm(data, datasets, shelf.provider_choices)
+    follow_type(data, run.type, shelf, run.dataset)
+    context["added"] = rearrange(data, wish, shelf, run.type, run.dataset)
     setup, foreseen = Setup(run, shelf), None
 
     with setup.refusals():
@@ -71,9 +75,9 @@ def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
     project, wish = request.actor.project, _wish(request)
     experiment, shelf = get_object_or_404(Experiment.objects.whole(), pk=pk, project=project), Shelf(project)
     data = posted(request.POST) if request.method == "POST" else fill(edit_spec(experiment), shelf)
-    context: dict[str, Any] = {"experiment": experiment, "added": rearrange(data, wish, shelf)}
-    snapshot = experiment.snapshot
-    setup = Setup(RunForm(data, snapshot), shelf, metadata_names(experiment.current))
+    snapshot, type_ = experiment.snapshot, experiment.type
+    context: dict[str, Any] = {"experiment": experiment, "added": rearrange(data, wish, shelf, type_, snapshot)}
+    setup = Setup(RunForm(data, snapshot, type_), shelf, metadata_names(experiment.current))
 
     with setup.refusals():
         change = change_to(experiment, setup.spec())
@@ -88,11 +92,17 @@ def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
 def scorer_offers(setup: Setup, shelf: Shelf, external: bool = False) -> dict[str, Any]:
     """For experiments/setup/scorers.html. Only ingested outputs report scores of their own."""
     tools = external or any(column.offers_tools for column in setup.columns)
+    answers = ANSWERS.get(setup.run.type, TEXT)
+    checks = [one for one in CHECKS.values() if external or (one is not Reported and _suits(one, answers))]
     return {
-        "checks": [(kind, one.label, one.summary) for kind, one in CHECKS.items() if external or one is not Reported],
+        "checks": [(one.kind, one.label, one.summary) for one in checks],
         "evals": [(saved, saved.why_not(tools=tools)) for saved in shelf.evals.values()],
         "room_for_scorer": len(setup.scorers) < MAX_SCORERS,
     }
+
+
+def _suits(check: type[Check], answers: str) -> bool:
+    return answers in check.takes or check in (Cost, Latency)
 
 
 def _wish(request: MemberRequest) -> str:
@@ -127,6 +137,8 @@ def _show(request: MemberRequest, page: str, setup: Setup, shelf: Shelf, context
             "problems": [problem for problem in problems if not step or problem.step <= step],
             **scorer_offers(setup, shelf, external),
             "room_for_column": len(setup.columns) < MAX_COLUMNS,
+            "addable": addable(shelf),
             "answer_tokens": ANSWER_TOKENS,
+            "clip_seconds": CLIP_SECONDS,
         },
     )

@@ -7,11 +7,18 @@ from accounts.models import Project
 from datasets.models import Dataset, Table
 from evals.views.parts import Data, Part, put
 from experiments.models import Experiment
+from experiments.models.experiment import comparable_types
 from experiments.spec import DEFAULT_BASELINE, DEFAULT_CONCURRENCY
 
-BASIC = ["dataset", "name", "baseline"]
+BASIC = ["dataset", "type", "name", "baseline"]
 ADVANCED = ["repetitions", "limit", "concurrency", "spending_cap", "early_stopping"]
 AGREEMENT = ["match", "quorum", "provider", "model", "overwrite"]
+TYPES = {
+    "llm": "LLM: prompts and agents",
+    "tts": "TTS: text to speech",
+    "stt": "STT: speech to text",
+    "image": "Image generation",
+}
 RECENT_RUNS = 100
 
 
@@ -22,9 +29,9 @@ def usable_datasets(project: Project) -> list[Dataset]:
 class RunForm(Part):
     """All of an experiment but its columns and scorers. An edit has only the fields that can still change."""
 
-    def __init__(self, data: Data, table: Table) -> None:
+    def __init__(self, data: Data, table: Table, type_: str = "llm") -> None:
         super().__init__(data, "run")
-        self.table = table
+        self.table, self.type = table, type_
         choices = [("", "Expected"), *((field["name"], f"Column: {field['name']}") for field in table.fields)]
         about = "A base column stands in for Expected, and is never sent to a model."
         self.add_choice("base_column", "Check answers against", choices, "", help_text=about)
@@ -59,7 +66,9 @@ class NewRunForm(RunForm):
     def __init__(self, data: Data, datasets: list[Dataset], providers: list[tuple[str, str]]) -> None:
         chosen = data.get("run-dataset")
         self.dataset = dataset = next((one for one in datasets if str(one.pk) == chosen), datasets[0])
-        super().__init__(data, dataset)
+        type_ = str(data.get("run-type"))
+        super().__init__(data, dataset, type_ if type_ in TYPES and providers else "llm")
+        self.add_choice("type", "Type", list(TYPES.items()) if providers else [("llm", TYPES["llm"])], self.type)
         choices = [(str(one.pk), f"{one.name} ({one.row_count:,} row{'s' * (one.row_count != 1)})") for one in datasets]
         about = "The run pins its latest version, so later edits do not change it."
         self.add("dataset", forms.ChoiceField, "Dataset", choices=choices, required=True, help_text=about)
@@ -69,7 +78,8 @@ class NewRunForm(RunForm):
         self.add("limit", forms.IntegerField, "Row limit", f"All {dataset.row_count:,}", help_text="The first rows.")
         about = "Rows run in random order. It needs two columns, or a run to compare against."
         self.add("early_stopping", forms.BooleanField, "Stop early once the winner is settled", help_text=about)
-        self._add_agreement(providers)
+        if self.type in ("llm", "stt"):
+            self._add_agreement(providers)
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
@@ -94,6 +104,7 @@ class NewRunForm(RunForm):
 
     def _add_baseline(self) -> None:
         ended = Experiment.objects.filter(dataset=self.dataset, latest__job__finished_at__lte=Now())
+        ended = ended.filter(type__in=comparable_types(self.type))
         runs = [
             *ended.filter(archived_at=None)
             .order_by("-pinned", "-number")

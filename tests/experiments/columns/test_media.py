@@ -186,3 +186,33 @@ def test_only_text_can_agree(editor, rows):
     assert "Only answers in text" in str(refusal(editor, type="tts", columns=[tts(), tts("weak")], agreement={}))
     agreed = run(editor, type="stt", columns=[stt(), stt("other")], scorers=[], agreement={"overwrite": True})
     assert agreed["agreement"]["with_the_winner"] == {column["id"]: 3 for column in agreed["columns"]}
+
+
+def test_speech_is_scored_by_transcribing_it_back_and_that_counts_towards_a_cap(editor, provider, rows):
+    Price.objects.create(provider=provider, model="weak", characters=1)
+    spec = {"type": "tts", "columns": [tts("weak")], "scorers": [{"check": "transcribed_back", **STRONG}]}
+
+    assert "strong has none" in refusal(editor, spending_cap=1, **spec)["spending_cap"][0]
+    assert run(editor, **spec)["columns"][0]["scorers"][0]["mean_score"] == 0.25
+
+
+@pytest.mark.parametrize(
+    ("type_", "column", "scorer", "cause"),
+    [
+        ("tts", tts(), {"check": "exact_match"}, "scores text, and each answer here is audio"),
+        ("image", drawing(), {"check": "judge", **STRONG}, "each answer here is an image"),
+        ("stt", stt(), {"check": "transcribed_back", **STRONG}, "scores audio, and each answer here is text"),
+    ],
+)
+def test_a_scorer_that_cannot_read_the_answers_is_refused(editor, rows, type_, column, scorer, cause):
+    assert cause in refusal(editor, type=type_, columns=[column], scorers=[scorer])["scorers[0]"][0]
+
+
+def test_speech_is_saved_as_expected_but_not_judged_in_pairs(editor, rows):
+    experiment = run(editor, type="tts", columns=[tts(), tts("weak")], scorers=[])
+    old, new = (column["id"] for column in experiment["columns"])
+
+    judged = editor.api.post("/api/v1/compare/pairwise", {"baseline": old, "candidate": new, **STRONG})
+    assert "reads text" in str(judged.json())
+    saved = editor.api.post(f"/api/v1/experiments/{experiment['id']}/save-outputs", {"fill_empty_only": False})
+    assert accepted(saved)["proposed"] == 3

@@ -39,7 +39,9 @@ class Setup:
         names = list(dict.fromkeys([*(field["name"] for field in table.fields), *metadata]))
         self.run = run
         self.prompts: list[InlinePrompt] = []
-        self.columns = columns or (self._inline_columns(shelf) if run.type in SETTINGS else self._llm_columns(shelf))
+        self.columns = columns or (
+            self._inline_columns(shelf) if run.experiment_type in SETTINGS else self._llm_columns(shelf)
+        )
         self.scorers = [ScorerForm(data, prefix, shelf, names) for prefix in prefixes_of(data, "scorers")]
         # A scorer that is not in order is left out of the spec, so that the rest can still be previewed.
         sound = [scorer for scorer in self.scorers if scorer.resolves()]
@@ -56,7 +58,7 @@ class Setup:
         ]
 
     def _inline_columns(self, shelf: Shelf) -> list[ColumnPart]:
-        data, type_ = self.run.data, self.run.type
+        data, type_ = self.run.data, self.run.experiment_type
         self.prompts = [InlinePrompt(data, prefix, type_, self.run.table) for prefix in prefixes_of(data, "prompts")]
         return [
             InlineModel(data, prefix, type_, shelf, prompt)

@@ -52,8 +52,8 @@ def new(request: MemberRequest) -> HttpResponse:
     else:
         data = fill(fresh_spec(request.GET, datasets, shelf), shelf)
     run = NewRunForm(data, datasets, shelf.provider_choices)
-    follow_type(data, run.type, shelf, run.dataset)
-    context["added"] = rearrange(data, wish, shelf, run.type, run.dataset)
+    follow_type(data, run.experiment_type, shelf, run.dataset)
+    context["added"] = rearrange(data, wish, shelf, run.experiment_type, run.dataset)
     setup, foreseen = Setup(run, shelf), None
 
     with setup.refusals():
@@ -92,7 +92,7 @@ def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
 def scorer_offers(setup: Setup, shelf: Shelf, external: bool = False) -> dict[str, Any]:
     """For experiments/setup/scorers.html. Only ingested outputs report scores of their own."""
     tools = external or any(column.offers_tools for column in setup.columns)
-    answers = ANSWERS.get(setup.run.type, TEXT)
+    answers = ANSWERS.get(setup.run.experiment_type, TEXT)
     checks = [one for one in CHECKS.values() if external or (one is not Reported and _suits(one, answers))]
     return {
         "checks": [(one.kind, one.label, one.summary) for one in checks],

@@ -31,7 +31,7 @@ class RunForm(Part):
 
     def __init__(self, data: Data, table: Table, type_: str = "llm") -> None:
         super().__init__(data, "run")
-        self.table, self.type = table, type_
+        self.table, self.experiment_type = table, type_
         choices = [("", "Expected"), *((field["name"], f"Column: {field['name']}") for field in table.fields)]
         about = "A base column stands in for Expected, and is never sent to a model."
         self.add_choice("base_column", "Check answers against", choices, "", help_text=about)
@@ -68,7 +68,9 @@ class NewRunForm(RunForm):
         self.dataset = dataset = next((one for one in datasets if str(one.pk) == chosen), datasets[0])
         type_ = str(data.get("run-type"))
         super().__init__(data, dataset, type_ if type_ in TYPES and providers else "llm")
-        self.add_choice("type", "Type", list(TYPES.items()) if providers else [("llm", TYPES["llm"])], self.type)
+        self.add_choice(
+            "type", "Type", list(TYPES.items()) if providers else [("llm", TYPES["llm"])], self.experiment_type
+        )
         choices = [(str(one.pk), f"{one.name} ({one.row_count:,} row{'s' * (one.row_count != 1)})") for one in datasets]
         about = "The run pins its latest version, so later edits do not change it."
         self.add("dataset", forms.ChoiceField, "Dataset", choices=choices, required=True, help_text=about)
@@ -78,7 +80,7 @@ class NewRunForm(RunForm):
         self.add("limit", forms.IntegerField, "Row limit", f"All {dataset.row_count:,}", help_text="The first rows.")
         about = "Rows run in random order. It needs two columns, or a run to compare against."
         self.add("early_stopping", forms.BooleanField, "Stop early once the winner is settled", help_text=about)
-        if self.type in ("llm", "stt"):
+        if self.experiment_type in ("llm", "stt"):
             self._add_agreement(providers)
 
     def clean_name(self) -> str:
@@ -104,7 +106,7 @@ class NewRunForm(RunForm):
 
     def _add_baseline(self) -> None:
         ended = Experiment.objects.filter(dataset=self.dataset, latest__job__finished_at__lte=Now())
-        ended = ended.filter(type__in=comparable_types(self.type))
+        ended = ended.filter(type__in=comparable_types(self.experiment_type))
         runs = [
             *ended.filter(archived_at=None)
             .order_by("-pinned", "-number")

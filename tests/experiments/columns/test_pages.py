@@ -15,7 +15,7 @@ from tests.experiments.factories import STRONG, cells_of, make_sums, record_of, 
 from tests.experiments.test_setup import Form
 
 pytestmark = pytest.mark.usefixtures("provider")
-COST = [{"check": "latency", "limit": 60_000}]
+QUICK = [{"check": "latency", "max_ms": 60_000}]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_a_refusal_stands_at_the_prompt_or_the_setting(editor, field, typed):
 def test_no_page_shows_a_reference(editor, mock, pump, type_, column, shown):
     make_lines(editor.actor)
     mock.answer = lambda request: "Yes"
-    experiment = run(editor, type=type_, columns=[column, column | {"model": "weak"}], scorers=COST)
+    experiment = run(editor, type=type_, columns=[column, column | {"model": "weak"}], scorers=QUICK)
     cell, (old, new) = cells_of(editor, experiment)[0], (one["id"] for one in experiment["columns"])
     home, pair = experiment["url"], f"?baseline={old}&candidate={new}"
     with_media = [home, f"{home}cells/{cell['id']}/", f"{home}rows/1/", f"{home}../compare/rows/{cell['row']}/{pair}"]

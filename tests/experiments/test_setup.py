@@ -39,7 +39,7 @@ class Form(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
-        if tag == "input" and (attrs["type"] != "checkbox" or "checked" in attrs):
+        if tag == "input" and "type" in attrs and (attrs["type"] != "checkbox" or "checked" in attrs):
             value = attrs.get("value", "on" * (attrs["type"] == "checkbox"))
             self.values.setdefault(attrs["name"], []).append(value.replace("\n", ""))
         elif tag in ("select", "textarea"):

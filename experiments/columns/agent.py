@@ -76,9 +76,8 @@ class AgentColumn(Answerer[Sent]):
         graph = self.version.graph
         yield Facet("prompt", [(step.name, step.messages) for step in graph.steps], str(self.version))
         models = [(step.provider, step.model) for step in graph.steps]
-        names = {str(one.pk): one.name for one in Provider.objects.filter(pk__in=self.providers)}
-        words = dict.fromkeys(f"{model} on {names.get(provider, 'a deleted provider')}" for provider, model in models)
-        yield Facet("model", models if len(set(models)) > 1 else models[0], ", ".join(words))
+        words = ", ".join(dict.fromkeys(step.model for step in graph.steps))
+        yield Facet("model", models if len(set(models)) > 1 else models[0], f"{words} in {self.version}")
         settings = {
             step.name: (step.params, graph.tools_of(step), step.max_rounds if step.tools else None)
             for step in graph.steps

@@ -11,6 +11,7 @@ from experiments.comparison.sides import Side
 from experiments.comparison.summary import Change
 from experiments.comparison.verdict import verdict_of
 from experiments.models import Column, Comparison, Experiment
+from experiments.models.experiment import comparable_types
 from experiments.tally import Tally
 from jobs.models import Status
 
@@ -27,7 +28,7 @@ class Rate:
 class Point:
     experiment: Experiment
     rates: list[Rate]
-    changes: list[Change] | None  # of its first column; None for the first run
+    changes: list[Change] | None  # of its first column; None for the first run of its type
     verdict: Comparison | None
 
 
@@ -42,7 +43,12 @@ def points(runs: Sequence[Experiment]) -> list[Point]:
     if not runs:
         return []
     earlier = series_of(runs[0].dataset).filter(number__lt=runs[-1].number).first()
-    return [_point(run, before) for run, before in zip(runs, [*runs[1:], earlier], strict=True)]
+    known = [*runs, earlier] if earlier else runs
+    return [_point(run, _last_like(run, known[place:])) for place, run in enumerate(runs, 1)]
+
+
+def _last_like(run: Experiment, earlier: Sequence[Experiment]) -> Experiment | None:
+    return next((one for one in earlier if one.type in comparable_types(run.type)), None)
 
 
 def _point(run: Experiment, before: Experiment | None) -> Point:

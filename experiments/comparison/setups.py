@@ -17,17 +17,32 @@ def changes(baseline: Side, candidate: Side) -> list[Change]:
 
 
 def matching(column: Column, others: Sequence[Column]) -> Column:
-    """The one most like `column` of those with its model or its prompt, else the first."""
+    """The one most like `column` of those with its model, or its prompt, agent or service, else the first."""
 
     def likeness(other: Column) -> tuple[bool, ...]:
-        ours, theirs = column.prompt_version, other.prompt_version
-        model, prompt = column.model == other.model, bool(ours and theirs and ours.prompt_id == theirs.prompt_id)
+        (ours, our_version), (theirs, their_version) = _wording(column), _wording(other)
+        model, prompt = bool(column.model) and column.model == other.model, bool(ours) and ours == theirs
         if not (model or prompt):
             return ()
-        alike = ours == theirs, prompt, column.params == other.params, column.provider_id == other.provider_id
+        alike = (
+            our_version == their_version,
+            prompt,
+            column.params == other.params,
+            column.provider_id == other.provider_id,
+        )
         return model, *alike, model and column.place == other.place
 
     return max(others, key=likeness)
+
+
+def _wording(column: Column) -> tuple[object, object]:
+    """What is under test, whatever the model, and which version of it."""
+    if prompt := column.prompt_version:
+        return prompt.prompt_id, prompt
+    if agent := column.agent_version:
+        return agent.agent_id, agent
+    inline = column.instructions or None
+    return column.service_id or inline, column.service_id or inline
 
 
 def _setup(side: Side) -> Iterator[tuple[str, object, str]]:

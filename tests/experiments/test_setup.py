@@ -222,7 +222,7 @@ def test_the_page_takes_a_fixed_number_of_queries(editor, django_assert_num_quer
         save_eval(name, check=NUMBER, actor=editor.actor)
         ask(editor)
     form = Form(editor, "new/")
-    with django_assert_num_queries(15):
+    with django_assert_num_queries(18):
         form.press("refresh", columns1__model="strong")
 
 

@@ -5,6 +5,7 @@ import pytest
 from agents.actions.services import create_service
 from agents.actions.versions import publish
 from datasets.actions.erasure import erase_row
+from experiments.comparison.verdict import verdict_of
 from providers.models import Price
 from tests.agents.support import calling, published, step
 from tests.datasets.factories import make_dataset, rows_of
@@ -83,6 +84,15 @@ def test_an_agents_answer_agrees_and_is_saved_without_the_calls_on_the_way(edito
     run(editor, columns=[AGENT, STRONG], scorers=[], agreement={"quorum": "all"})
 
     assert [row["expected"] for row in rows_of(editor)] == ["The answer is 9."]
+
+
+def test_an_agent_is_set_against_its_own_earlier_version(editor, adder):
+    published(editor.actor, step("solve", "{{q}}"), name="other")
+    run(editor, columns=[{"agent": "other"}, AGENT], limit=1)
+    publish(adder.agent, {"steps": [step("solve", "Now {{q}}")]}, actor=editor.actor)
+
+    verdict = verdict_of(record_of(run(editor, columns=[AGENT], limit=1)).current)
+    assert verdict.baseline_column.label == "helper v1"
 
 
 def test_erasing_a_row_removes_its_traces_in_every_revision(admin, adder):

@@ -17,7 +17,7 @@ def changes(baseline: Side, candidate: Side) -> list[Change]:
 
 
 def matching(column: Column, others: Sequence[Column]) -> Column:
-    """The one most like `column` of those with its model, or its prompt, agent or service, else the first."""
+    """The one most like `column` of those with its model, prompt, agent or service, else the first."""
 
     def likeness(other: Column) -> tuple[bool, ...]:
         (ours, our_version), (theirs, their_version) = _wording(column), _wording(other)

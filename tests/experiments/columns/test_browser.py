@@ -36,16 +36,16 @@ def run(page):
     assert_accessible(page)
 
 
-def publish(site, text):
+def publish(site, address, text):
     graph = {"steps": [step("solve", text, tools=["add"])], "tools": [ADD]}
-    site.api.post("/agents", json={"name": "adder", "graph": graph}).raise_for_status()
+    site.api.post(address, json=graph | {"name": "adder"}).raise_for_status()
 
 
 def test_an_agent_runs_beside_prompts_and_a_later_version_changes_nothing(connected, mock):
     site, mock.answer = connected, uses_the_tool
     site.api.post("/datasets/import", files={"file": ("sums.csv", SUMS)}, data={"name": "sums", "expected": "answer"})
     site.api.post("/prompts", json={"name": "ask", "messages": [{"role": "user", "content": "Solve: {{q}}"}]})
-    publish(site, "At first: {{q}}")
+    publish(site, "/agents", "At first: {{q}}")
     page = site.open("experiments/new/")
     page.get_by_label("Input", exact=True).select_option(label="ask v1 (latest)")
     press(page, "Add an agent")
@@ -71,7 +71,7 @@ def test_an_agent_runs_beside_prompts_and_a_later_version_changes_nothing(connec
     page.get_by_role("link", name="Open the trace").click()
     expect(page.get_by_role("heading", name="adder v1").first).to_be_visible()
 
-    publish(site, "Changed: {{q}}")
+    publish(site, "/agents/adder/versions", "Changed: {{q}}")
     page.goto(address)
     assert page.locator("#grid-body").inner_text() == grid
     mock.requests.clear()

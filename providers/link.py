@@ -16,7 +16,7 @@ from cryptography.fernet import InvalidToken
 
 from history.storable import storable
 from providers.addresses import may_be_reached
-from providers.calls import Call, MediaCall, Speech, Transcription
+from providers.calls import Call, Drawing, MediaCall, Speech
 from providers.chat import Chat, Reply
 from providers.failures import Cause, RequestError
 from providers.formats import format_of, media
@@ -48,9 +48,16 @@ class Link:
         self._proxy = proxy_for(httpx.URL(provider.base_url))
 
     async def call(self, network: Network, call: Call, stream: Stream | None = None) -> Reply:
-        began = time.perf_counter()
-        reply = await (self._chat(network, call, stream) if isinstance(call, Chat) else self._media(network, call))
-        return replace(reply, latency_ms=(time.perf_counter() - began) * 1000)
+        """The latency leaves out our own work on a file."""
+        if isinstance(call, Chat):
+            began = time.perf_counter()
+            reply, ended = await self._chat(network, call, stream), time.perf_counter()
+        else:
+            request = self._request(await asyncio.to_thread(self._format.write_media, call), call.model)
+            began = time.perf_counter()
+            received, ended = await self._media(network, request, call), time.perf_counter()
+            reply = await asyncio.to_thread(media.read_media, call, *received)
+        return replace(reply, latency_ms=(ended - began) * 1000)
 
     async def models(self, network: Network) -> list[str]:
         request = httpx.Request("GET", self._format.models_url(), headers=self._headers)
@@ -68,20 +75,18 @@ class Link:
         post = Post(wire.chat_path, wire.write_chat(chat) | (wire.ask_for_stream if stream else {}), [])
         return await self._send(network, self._request(post, chat.model), read, stream)
 
-    async def _media(self, network: Network, call: MediaCall) -> Reply:
+    async def _media(self, network: Network, request: httpx.Request, call: MediaCall) -> tuple[dict[str, Any], bytes]:
+        """The JSON that came, and any file that came outside it."""
+
         def read(status: int, raw: bytes) -> tuple[dict[str, Any], bytes]:
             body = _parse(raw) if status >= 300 or raw[:100].lstrip().startswith((b"{", b"[")) else None
             raise_if_error(status, body, call.model)
-            return object_of(body), raw
+            return object_of(body), raw if isinstance(call, Speech) else b""
 
-        request = self._request(await asyncio.to_thread(self._format.write_media, call), call.model)
-        body, raw = await self._send(network, request, read, megabytes=MAX_MEDIA_MB)
-        if isinstance(call, Speech):
-            return await asyncio.to_thread(media.read_speech, call, raw)
-        if isinstance(call, Transcription):
-            return await asyncio.to_thread(media.read_transcription, call, body)
-        fetched = await self._fetch(network, url) if (url := media.image_address(body)) else None
-        return await asyncio.to_thread(media.read_drawing, body, fetched)
+        body, file = await self._send(network, request, read, megabytes=MAX_MEDIA_MB)
+        if isinstance(call, Drawing) and (url := media.image_address(body)):
+            file = await self._fetch(network, url)
+        return body, file
 
     async def _fetch(self, network: Network, url: str) -> bytes:
         """Without the key. A failure is final, as another attempt would draw, and cost, again."""

@@ -42,11 +42,17 @@ def write_media(call: MediaCall, params: Params) -> Post:
             return Post("/images/edits", _form(fields | {"prompt": call.prompt}), files)
 
 
-def read_speech(call: Speech, audio: bytes) -> Reply:
-    return Reply("", media=_received(audio, AUDIO), units={"input_characters": len(call.text)})
+def read_media(call: MediaCall, body: dict[str, Any], file: bytes = b"") -> Reply:
+    match call:
+        case Speech():
+            return Reply("", media=_received(file, AUDIO), units={"input_characters": len(call.text)})
+        case Transcription():
+            return _transcription(call, body)
+        case Drawing():
+            return _drawing(body, file)
 
 
-def read_transcription(call: Transcription, body: dict[str, Any]) -> Reply:
+def _transcription(call: Transcription, body: dict[str, Any]) -> Reply:
     if not isinstance(body.get("text"), str):
         raise RequestError(Cause.FAULT, "sent something other than a transcription. Check its URL.")
     usage = object_of(body.get("usage"))
@@ -66,7 +72,7 @@ def image_address(body: dict[str, Any]) -> str:
     return "" if entry.get("b64_json") else text_of(entry.get("url"))
 
 
-def read_drawing(body: dict[str, Any], fetched: bytes | None) -> Reply:
+def _drawing(body: dict[str, Any], fetched: bytes) -> Reply:
     try:
         image = fetched or base64.b64decode(text_of(object_of(first_of(body.get("data"))).get("b64_json")))
     except ValueError:

@@ -74,10 +74,10 @@ def test_what_a_call_costs(provider, mock, admin, call, body, prices, tokens, co
 def test_published_prices_go_by_characters_seconds_and_kinds_of_token(provider):
     provider.base_url = "https://api.openai.com/v1"
     cost = PriceList(provider).cost
-    heard = media.read_transcription(HEARING, {"text": "", "usage": {"seconds": 60}})
-    edit = media.read_drawing(drawn(usage=TOKENS | {"input_tokens_details": {"image_tokens": 80}}), None)
-    assert cost("tts-1", media.read_speech(SPEECH, WAV)) == pytest.approx(5 * 15e-6)
-    assert cost("gpt-4o-mini-tts", media.read_speech(SPEECH, WAV)) is None
+    heard = media.read_media(HEARING, {"text": "", "usage": {"seconds": 60}})
+    edit = media.read_media(DRAWING, drawn(usage=TOKENS | {"input_tokens_details": {"image_tokens": 80}}))
+    assert cost("tts-1", media.read_media(SPEECH, {}, WAV)) == pytest.approx(5 * 15e-6)
+    assert cost("gpt-4o-mini-tts", media.read_media(SPEECH, {}, WAV)) is None
     assert cost("whisper-1", heard) == pytest.approx(0.006)
     assert cost("gpt-image-2", edit) == pytest.approx((20 * 5 + 80 * 8 + 1000 * 30) / 1e6)
 
@@ -183,17 +183,17 @@ JSON = st.recursive(
 def test_any_json_is_an_answer_or_a_failure(body, tail):
     assert isinstance(media.image_address(body), str)
     with suppress(RequestError):
-        assert media.read_drawing(drawn() | body, None).media == PNG
+        assert media.read_media(DRAWING, drawn() | body).media == PNG
     with suppress(RequestError):
-        assert isinstance(media.read_transcription(Transcription("m", WAV[:20] + tail), {"text": ""} | body).text, str)
+        assert isinstance(media.read_media(Transcription("m", WAV[:20] + tail), {"text": ""} | body).text, str)
 
 
 def test_every_published_price_takes_every_kind_of_usage():
     usage = TOKENS | {"seconds": 3, "input_token_details": {"audio_tokens": 80}}
     replies = [
-        media.read_speech(SPEECH, WAV),
-        media.read_transcription(HEARING, {"text": "", "usage": usage}),
-        media.read_drawing(drawn(usage=TOKENS | {"input_tokens_details": {"image_tokens": 80}}), None),
+        media.read_media(SPEECH, {}, WAV),
+        media.read_media(HEARING, {"text": "", "usage": usage}),
+        media.read_media(DRAWING, drawn(usage=TOKENS | {"input_tokens_details": {"image_tokens": 80}})),
     ]
     hosts = get_snapshot().providers
     listings = [(host, model) for host in hosts if host.id in ("openai", "google", "groq") for model in host.models]

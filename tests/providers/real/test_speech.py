@@ -107,4 +107,3 @@ def test_real_speech_is_transcribed_with_jiwers_error_rates(server, urls):
     errors, words = map(sum, zip(*counts, strict=True))
     assert errors / words == jiwer.wer(CLEAN(SENTENCES), CLEAN([cell["output"] for cell in transcripts]))
     assert 0 < errors / words < 0.5  # it hears most words, and not the rare ones
-    print(f"Word errors: {errors} in {words}")

@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "django_cotton",
     "django_htmx",
     "django_q",
@@ -77,6 +78,7 @@ MIDDLEWARE = [
     "evalsite.middleware.use_browser_time_zone",
 ]
 ROOT_URLCONF = "evalsite.urls"
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"  # for templates/django/
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": (

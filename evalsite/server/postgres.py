@@ -28,6 +28,7 @@ SETTINGS = {
     "max_wal_size": "2GB",
     "random_page_cost": "1.1",
     "jit": "off",
+    "default_toast_compression": "lz4",  # several times quicker than the default
     "autovacuum_naptime": "15s",  # until a table that has just filled is analysed, queries on it get poor plans
 }
 

@@ -14,7 +14,7 @@ NAMES = [
     "client",
     "traces",
     "monitoring",
-    "analysis",
+    "growth",
     "prompts",
     "machines",
     "drill",

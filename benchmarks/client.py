@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -10,12 +10,13 @@ import psutil
 from evalsite_client import Client, Experiment
 
 from benchmarks import servers
+from benchmarks.table import Line
 
 SCORERS = [{"check": "number", "extract": {"after": "A: "}}]
 WORKING = "First take the larger number, then count on from it by the smaller one. " * 3
 
 
-def main() -> None:
+def main() -> Iterator[Line]:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     rows = parser.parse_args().rows
@@ -33,14 +34,8 @@ def main() -> None:
 
             return client.evaluate("sums", task, scorers=SCORERS, progress=False)
 
-        print(f"{rows:,} outputs of about {len(_answer(rows))} characters, scored by one check")
-        print(f"{'':28}{'Seconds':>8}{'CPU s':>8}{'Web MB':>8}{'Worker MB':>11}{'Client MB':>11}")
-        for name, run in {
-            "Ingest": ingest,
-            "Ingest, with a verdict": ingest,
-            "Evaluate, with a verdict": evaluate,
-        }.items():
-            _measure(name, run, site, rows)
+        yield _measure("Client ingest", ingest, site, rows)
+        yield _measure("Client evaluate, with a verdict", evaluate, site, rows)
 
 
 def _answer(a: int) -> str:
@@ -48,11 +43,11 @@ def _answer(a: int) -> str:
     return f"{WORKING}A: {a + bool(a % 10)}"
 
 
-def _measure(name: str, run: Callable[[], Experiment], site: servers.Site, rows: int) -> None:
-    """CPU is that of the client, the server and its database. Memory is the peak of each kind's largest process."""
+def _measure(name: str, run: Callable[[], Experiment], site: servers.Site, rows: int) -> Line:
+    """Memory is the peak of each kind's largest process."""
     [web] = [child for child in site.process.children() if "web" in child.cmdline()]
     kinds, peaks = [[web, *web.children(recursive=True)], site.workers(), [psutil.Process()]], [0, 0, 0]
-    cpu_before, started = _cpu(), time.perf_counter()
+    started = time.perf_counter()
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(run)
         while not running.done():
@@ -62,12 +57,6 @@ def _measure(name: str, run: Callable[[], Experiment], site: servers.Site, rows:
             time.sleep(0.1)
     seconds, column = time.perf_counter() - started, running.result()["columns"][0]
     assert (column["passed"] + column["failed"], column["failed"]) == (rows, len(range(0, rows, 10))), column
-    print(f"{name:28}{seconds:8.1f}{_cpu() - cpu_before:8.1f}{peaks[0]:8}{peaks[1]:11}{peaks[2]:11}", flush=True)
-
-
-def _cpu() -> float:
-    total, own = 0.0, psutil.Process()
-    for process in [own, *own.children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
+    web_peak, worker_peak, client_peak = peaks
+    memory = f"MB: web {web_peak}, worker {worker_peak}, client {client_peak}"
+    return Line(f"{name}: {rows:,} outputs and a check", f"{seconds:.1f} s; {memory}")

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.contrib.postgres.aggregates import ArrayAgg
 from django.contrib.postgres.fields import ArrayField
 from django.db.models import BooleanField, Count, Func, IntegerField, Q, QuerySet, TextField, Window
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import RowNumber
 
 from accounts.models import Project
-from datasets.models import Dataset, Row, Table
+from datasets.models import Dataset, Row, Snapshot, Table
 from history.fields import json_text
+from history.packing import numbers_of, packed
 
 LABEL_STATES = {
     "labelled": Q(expected__isnull=False),
@@ -49,7 +49,8 @@ class Selection:
             rows = rows.filter(tags__contains=[self.tag])
         if self.q:
             keys = [table.field(self.column)["key"]] if self.column else table.keys
-            every = len(keys) == getattr(table, "fields_made", None)  # else rows may hold columns that were removed
+            dataset: Any = table.dataset if isinstance(table, Snapshot) else table
+            every = len(keys) == dataset.fields_made  # else rows may hold columns that were removed
             rows = rows.filter(says(self.q, None if every else keys, expected=not self.column))
         return rows
 
@@ -60,9 +61,9 @@ def says(text: str, keys: list[str] | None = None, *, expected: bool = True) -> 
     # values, so a match after one is neither in a key nor in an escape, and needs no parsing at all.
     stored = json_text(text)[1:-1]
     condition = """
-        (datasets_row."values"::text ILIKE %s AND (%s AND datasets_row."values"::text LIKE %s OR EXISTS (
-            SELECT FROM json_each_text(datasets_row."values") WHERE value ILIKE %s AND coalesce(key = ANY(%s), true)
-        )) OR %s AND datasets_row.expected::text ILIKE %s)
+        (datasets_row."values"::text ILIKE %s AND (
+            %s AND datasets_row."values"::text LIKE %s OR datasets_cell_matches(datasets_row."values", %s, %s)
+        ) OR %s AND datasets_row.expected::text ILIKE %s)
     """
     patterns = [_pattern(stored), keys is None, _pattern(f" {stored}"), _pattern(text)]
     return RawSQL(condition, [*patterns, keys, expected, _pattern(stored)], BooleanField())
@@ -70,11 +71,11 @@ def says(text: str, keys: list[str] | None = None, *, expected: bool = True) -> 
 
 def ids_of(rows: QuerySet[Row]) -> list[int]:
     """In no order."""
-    return list(rows.aggregate(ids=ArrayAgg("id", default=[]))["ids"])
+    return list(numbers_of(rows.order_by()).tolist())
 
 
 def positions_of(table: Table, rows: list[Row]) -> list[int]:
-    ranks = np.sort(table.rows.aggregate(ranks=ArrayAgg("rank", default=[]))["ranks"])
+    ranks = numbers_of(table.rows.filter(rank__lt=max((row.rank for row in rows), default=0)), "rank")
     return list(np.searchsorted(ranks, [row.rank for row in rows]).tolist())
 
 
@@ -101,11 +102,11 @@ def _duplicates(table: Table, *, keep_first: bool) -> list[int]:
     """Each column costs a parse of every row, so a hash of the first one rules out what it can."""
     rows = table.rows.filter(erased_at=None).order_by()
     first = Func(sameness(table, 1), function="hash_array", output_field=IntegerField())
-    ids, hashes = map(np.array, rows.aggregate(ids=ArrayAgg("id", default=[]), of=ArrayAgg(first, default=[])).values())
-    _, kind, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    found = packed("int8send(id) || int4send(hash)", rows.values("id", hash=first), [("id", ">i8"), ("hash", ">i4")])
+    _, kind, counts = np.unique(found["hash"].astype(np.int32), return_inverse=True, return_counts=True)
     among: Any = Count("id") if keep_first else RowNumber()
     copies = Window(among, partition_by=sameness(table), order_by=None if keep_first else "rank")
-    return ids_of(rows.filter(id__any=ids[counts[kind] > 1]).annotate(copies=copies).filter(copies__gt=1))
+    return ids_of(rows.filter(id__any=found["id"][counts[kind] > 1]).annotate(copies=copies).filter(copies__gt=1))
 
 
 def _pattern(text: str) -> str:

@@ -10,13 +10,13 @@ from django.db.models.functions import Left
 from numpy.typing import NDArray
 
 from datasets.models import Row
-from datasets.selection import Selection, ids_of
+from datasets.selection import Selection
 from datasets.values import GLIMPSE_CHARACTERS, cell_of, glimpse
-from experiments.comparison.sides import packed
 from experiments.comparison.verdict import verdicts_of
 from experiments.grading import CellStatus, mean_score
 from experiments.models import Cell, Column, Comparison, Revision, Scorer
 from experiments.scope import scope
+from history.packing import numbers_of, packed
 
 MARKS = {"length": "cut off", "incomplete": "cut off", "refusal": "refused", "content_filter": "filtered"}
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
@@ -101,7 +101,7 @@ def positions(revision: Revision, filters: Filters) -> Positions:
     elif filters.show:
         keep &= counts(cells.filter(status=filters.show)) > 0
     if text := filters.search:
-        rows = ids_of(Selection(text).of(experiment.snapshot))
+        rows = numbers_of(Selection(text).of(experiment.snapshot).order_by())
         in_row = np.isin(scope(experiment.snapshot, experiment.row_count).rows, rows)
         keep &= in_row | (counts(cells.filter(Q(output__icontains=text) | Q(error__icontains=text))) > 0)
 

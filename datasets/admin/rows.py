@@ -16,6 +16,7 @@ from datasets.selection import SHOWS, Selection, ids_of, says, tags_in
 from datasets.values import glimpse
 from datasets.views.forms import BulkForm, RowForm, revisions_in
 from datasets.views.lookup import or_404
+from evalsite.admin.large import ByIds, ListByIds
 from evalsite.pages.forms import refusals_on
 
 
@@ -57,7 +58,12 @@ class RowAdmin(Workplace):
     list_select_related = ()
     search_fields = ["values"]
     ordering = ["dataset_id", "rank"]
+    sortable_by = ()
+    paginator = ByIds
     actions = ["edit_rows", "delete_rows"]
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ListByIds]:
+        return ListByIds
 
     def chosen(self, request: HttpRequest) -> Dataset | None:
         with or_404():

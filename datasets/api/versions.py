@@ -1,4 +1,3 @@
-from collections import Counter
 from datetime import datetime
 from typing import Any, Literal
 
@@ -103,15 +102,14 @@ class Changes(DatasetEndpoint):
         """Compare dataset versions."""
         dataset, asked = self.dataset, query.read()
         differences = Differences(dataset.snapshot(asked["old"], "old"), dataset.at(asked["new"]))
-        changes, stop = differences.rows(), asked["cursor"] + (self.limit)
+        stop, counts = asked["cursor"] + self.limit, differences.counts()
         results: list[RowChangeJson] = [
             {"id": scenario, "change": kind, "edits": [filled(EditJson, edit) for edit in edits]}
-            for scenario, kind, edits in changes[asked["cursor"] : stop]
+            for scenario, kind, edits in differences.rows(slice(asked["cursor"], stop))
         ]
-        counts = Counter(change.kind for change in changes)
         return {
             "counts": {"added": counts["added"], "changed": counts["changed"], "removed": counts["removed"]},
             "columns": [{"before": edit.before, "after": edit.after} for edit in differences.columns()],
             "results": results,
-            "next": self.link("cursor", stop) if changes[stop:] else None,
+            "next": self.link("cursor", stop) if stop < len(differences) else None,
         }

@@ -24,6 +24,7 @@ from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.downloads import download
 from evalsite.pages.forms import refusals_as_messages, refusals_on
 from evalsite.pages.paging import Window
+from history.packing import numbers_of
 
 SHOWN_COLUMNS = 8
 
@@ -63,10 +64,9 @@ def _page(table: Table, selection: Selection, request: MemberRequest) -> tuple[W
     found = selection.of(table)
     if selection.show == "duplicates":
         found = found.order_by(sameness(table), "rank")
-    ids: Any = found.values_list("pk", flat=True)
-    ids = list(ids) if selection else ids
+    ids: Any = numbers_of(found) if selection else found.values_list("pk", flat=True)
     window = Window.of(len(ids) if selection else table.row_count, request.GET)
-    shown = list(ids[window.slice])
+    shown = list(map(int, ids[window.slice]))
     return window, list(map(Row.objects.in_bulk(shown).__getitem__, shown))
 
 

@@ -1,4 +1,3 @@
-from collections import Counter
 from uuid import UUID
 
 from django import forms
@@ -69,17 +68,16 @@ def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
     dataset = find_dataset(request, pk)
     old, new = (find_table(dataset, request.GET.get(side)) for side in ("old", "new"))
     differences = Differences(old, new)
-    found = differences.rows()
-    window = Window.of(len(found), request.GET)
+    window = Window.of(len(differences), request.GET)
     context = {
         "dataset": dataset,
         "sides": {"old": old, "new": new},
         "numbers": range(dataset.version, 0, -1),
         "columns": differences.columns(),
-        "counts": Counter(change.kind for change in found),
+        "counts": differences.counts(),
         "changes": [
             (change, [(edit.name, _pieces(edit, change.kind == "changed"), _has_media(edit)) for edit in change.edits])
-            for change in found[window.slice]
+            for change in differences.rows(window.slice)
         ],
         "window": window,
         "tab": "versions",

@@ -1,4 +1,4 @@
-"""Lists of records that come by the million, where counting them all, or skipping to a late page, takes too long."""
+"""Lists of records that come by the 100,000, where counting and then skipping to a late page takes too long."""
 
 from functools import cached_property
 from typing import Any
@@ -8,32 +8,52 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 
 from evalsite.admin.records import ProjectRecords
+from history.packing import numbers_of
 
 STRETCH = 5000
 OLDER = "id__lt"
 
 
-class Stretch(Paginator[Any]):
-    """Pages through the first records only. Their ids are read once, and give both the count and the page."""
+class ByIds(Paginator[Any]):
+    """The list is read once, for its ids, which give both the count and any page."""
+
+    object_list: Any
 
     @cached_property
-    def ids(self) -> list[int]:
-        records: Any = self.object_list
-        return list(records.values_list("pk", flat=True)[: STRETCH + 1])
+    def ids(self) -> Any:
+        return numbers_of(self.object_list)
+
+    @cached_property
+    def count(self) -> int:
+        return len(self.ids)
+
+    def page(self, number: int | str) -> Page[Any]:
+        number = self.validate_number(number)
+        ids = self.ids[(number - 1) * self.per_page :][: self.per_page]
+        return Page(self.object_list.filter(pk__in=ids.tolist()), number, self)
+
+
+class ListByIds(ChangeList):
+    paginator: ByIds
+
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        if not self.multi_page:  # Django would search a second time
+            self.result_list = self.paginator.page(1).object_list
+
+
+class Stretch(ByIds):
+    @cached_property
+    def ids(self) -> Any:
+        """With one more, if there is one."""
+        return numbers_of(self.object_list[: STRETCH + 1])
 
     @cached_property
     def count(self) -> int:
         return min(len(self.ids), STRETCH)
 
-    def page(self, number: int | str) -> Page[Any]:
-        number = self.validate_number(number)
-        records: Any = self.object_list
-        return Page(records.filter(pk__in=self.ids[(number - 1) * self.per_page :][: self.per_page]), number, self)
 
-
-class StretchList(ChangeList):
-    paginator: Stretch
-
+class StretchList(ListByIds):
     def get_ordering(self, request: HttpRequest, queryset: Any) -> list[Any]:
         return ["-id"]  # whatever the address asks for: the stretches follow each other by id
 
@@ -45,7 +65,7 @@ class StretchList(ChangeList):
 
 
 class LargeRecords(ProjectRecords):
-    """Newest first, a stretch at a time, with a link to the next."""
+    """Those that have no bound: newest first, a stretch at a time, with a link to the next."""
 
     sortable_by = ()
     paginator = Stretch

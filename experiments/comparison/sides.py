@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from django.db import connection
 from django.db.models import QuerySet
 
-from experiments.comparison.pairing import ROW, Alignment
+from experiments.comparison.pairing import Alignment
 from experiments.comparison.scenarios import EXPENSES, Array, Scenarios, cell_type
 from experiments.grading import NOT_YET, CellStatus
 from experiments.models import Cell, Column, Experiment, Revision, Scorer
 from experiments.models.experiment import comparable_types
-
-# Random as far as a row's content goes, yet the same for every run, so two runs that stop early share their rows.
-SAMPLING_ORDER = "hashint8(scenario)"
+from experiments.scope import scope
+from history.packing import packed
 
 
 @dataclass(frozen=True)
@@ -81,14 +80,11 @@ class SharedScorers:
 
 def read_rows(experiment: Experiment) -> Array:
     """The rows in scope, by position."""
-    rows = experiment.snapshot.rows.values("scenario", "id")[: experiment.row_count]
-    return packed(f"int8send(scenario) || int8send(id) || int4send({SAMPLING_ORDER})", rows, ROW)
+    return scope(experiment.snapshot, experiment.row_count).records
 
 
 def align(baseline: Experiment, candidate: Experiment) -> Alignment:
-    rows = read_rows(baseline)
-    same = (baseline.snapshot_id, baseline.row_count) == (candidate.snapshot_id, candidate.row_count)
-    return Alignment(rows, rows if same else read_rows(candidate))
+    return Alignment(read_rows(baseline), read_rows(candidate))
 
 
 def read_cells(cells: QuerySet[Cell], scorers: Sequence[int]) -> Array:
@@ -142,11 +138,3 @@ def _array(numbers: Array) -> str:
 
 def _float(expression: str) -> str:
     return f"float8send(coalesce({expression}, 'NaN'::float8))"
-
-
-def packed(record: str, source: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Array:
-    """`record` is the SQL for the bytes of one of `source`'s rows, which `dtype` describes."""
-    query, parameters = source.query.sql_with_params()
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT string_agg({record}, '') FROM ({query}) AS source", parameters)
-        return np.frombuffer(cursor.fetchone()[0] or b"", dtype)

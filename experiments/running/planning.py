@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from experiments.comparison.sides import SAMPLING_ORDER
 from experiments.grading import CellStatus
 from experiments.models import Column, Revision
+from experiments.scope import SAMPLING_ORDER
 from jobs.actions import add_units
 
 

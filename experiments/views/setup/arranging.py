@@ -31,15 +31,16 @@ def fill(spec: dict[str, Any], shelf: Shelf) -> Data:
     return data
 
 
-def follow_type(data: Data, type_: str, shelf: Shelf, dataset: Dataset) -> None:
-    """Another type has other columns and scorers, so choosing one starts those afresh."""
+def follow_type(data: Data, type_: str, shelf: Shelf, dataset: Dataset) -> bool:
+    """Another type has other columns and scorers, so choosing one starts those afresh. Returns whether it did."""
     if data.get("arranged-for", "llm") == type_:
-        return
+        return False
     old = {group: prefixes_of(data, group) for group in LIMITS}
     columns, scorers = [first_column(type_, dataset, shelf)], first_scorers(type_, dataset, shelf)
     _fill_parts(data, {"type": type_, "columns": columns, "scorers": scorers}, shelf)
     for group, prefixes in old.items():
         data.setlist(group, [prefix for prefix in data.getlist(group) if prefix not in prefixes])
+    return True
 
 
 def rearrange(data: Data, wish: str, shelf: Shelf, type_: str = "llm", table: Table | None = None) -> str:

@@ -52,7 +52,8 @@ def new(request: MemberRequest) -> HttpResponse:
     else:
         data = fill(fresh_spec(request.GET, datasets, shelf), shelf)
     run = NewRunForm(data, datasets, shelf.provider_choices)
-    follow_type(data, run.experiment_type, shelf, run.dataset)
+    if follow_type(data, run.experiment_type, shelf, run.dataset) and wish == RUN:
+        wish = ""  # nobody has seen the new columns yet
     context["added"] = rearrange(data, wish, shelf, run.experiment_type, run.dataset)
     setup, foreseen = Setup(run, shelf), None
 

@@ -57,6 +57,17 @@ def test_an_agents_page_leads_to_a_form_with_that_version(editor):
     assert [column.label for column in Experiment.objects.get().current.columns] == ["helper v1"]
 
 
+def test_a_run_does_not_start_on_columns_that_a_change_of_type_has_only_just_made(editor):
+    make_lines(editor.actor)
+    start(editor, type="tts", columns=[tts()], scorers=[])
+    start(editor, type="stt", columns=[stt()], scorers=[])
+    form = Form(editor, "new/").press(run__type="tts")
+
+    assert (form.problems, Experiment.objects.count()) == ({}, 2)
+    form.press()
+    assert Experiment.objects.filter(type="tts").count() == 2
+
+
 def test_each_prompt_has_its_own_models_and_takes_them_along_when_removed(editor):
     make_lines(editor.actor)
     form = Form(editor, "new/").press("refresh", run__type="tts")

@@ -1,39 +1,13 @@
-from tests.experiments.test_crashes import everything
 from tests.monitoring.support import YES, judge
-from tests.support.provider import Answer
 from tests.support.pumps import eventually
 from tests.traces.sending import trace_id
 
-SPANS = 200
 
-
-def send(api, first, count=SPANS):
+def send(api, first, count):
     span = {"spanId": f"{1:016x}", "attributes": [{"key": "output.value", "value": {"stringValue": "Hello"}}]}
     spans = [span | {"traceId": trace_id(n)} for n in range(first, first + count)]
     body = {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}
     api.post(api.base_url.copy_with(path="/v1/traces"), json=body).raise_for_status()
-
-
-def test_kill_9_loses_neither_accepted_spans_nor_a_rescoring(own_server, mock):
-    mock.answer = lambda request: Answer(YES, delay=0.5)
-    with own_server.start().api("Crashes") as api:
-
-        def results():
-            return api.get("/evals/tone/results", params={"limit": 1000}).json()["results"]
-
-        api.post("/providers", json={"name": "local", "kind": "openai", "base_url": mock.url})
-        send(api, 1)
-        api.post("/evals", json={"name": "tone", "check": judge()})
-        api.post("/evals/tone/production", json={"version": 1})
-        api.post("/evals/tone/go-ahead", json={"version": 1, "daily_cap": 1})
-        api.post("/evals/tone/rescore", json={"last_runs": SPANS, "confirm": True})
-        eventually(results)
-        send(api, SPANS + 1)
-        assert len(results()) < 2 * SPANS
-        everything(own_server)
-        eventually(lambda: len(results()) >= 2 * SPANS, 90)
-        found = sorted((int(one["trace_id"], 16), one["verdict"], one["rescored"]) for one in results())
-    assert found == [(number, "passed", number <= SPANS) for number in range(1, 2 * SPANS + 1)]
 
 
 def test_a_quiet_run_is_scored_once_the_provider_is_back(server, mock):

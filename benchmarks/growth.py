@@ -133,7 +133,7 @@ def _reruns(site: servers.Site, count: int) -> Steps:
     yield "Score like another run", partial(post, f"/experiments/{made[-1]['id']}/rescore-like", like=made[0]["id"])
     yield (
         "Save outputs to a new dataset",
-        partial(site.call, "POST", f"{run}/save-outputs", json={"dataset": f"{name}b"}),
+        partial(site.call, "POST", f"{run}/save-outputs", json={"fill_empty_only": False}),
     )
     yield "Delete a run", lambda: site.api.delete(run).raise_for_status()
 

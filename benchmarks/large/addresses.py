@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count
 from django.urls import URLResolver, get_resolver, reverse
 
 from accounts.models import Project
+from agents.models import Agent, Service
 from alerts.models import Channel, Rule
 from analysis.models import Exam
 from benchmarks.large.queries import admin_queries, queries
@@ -65,8 +65,9 @@ def _samples(project: Project) -> dict[str, Any]:
     run = runs.filter(type=Experiment.Type.LLM)[0]
     first, second = run.current.columns[:2]
     cell = run.current.cells(second).latest("position")
-    busiest = Result.objects.filter(project=project).values("eval").annotate(count=Count("*")).latest("count")["eval"]
-    result = Result.objects.filter(eval=busiest).latest("at")
+    exam = Exam.objects.filter(version__eval__project=project)[0]
+    result = Result.objects.filter(eval=exam.version.eval).latest("at")
+    agent = Agent.objects.filter(project=project, drafts__isnull=False)[0]
     span = Span.objects.get(pk=result.target_id)
     judging = Judging.objects.filter(job__project=project)[0]
     draft = Draft.objects.filter(prompt__project=project)[0]
@@ -89,7 +90,7 @@ def _samples(project: Project) -> dict[str, Any]:
         "pair": f"baseline={first.pk}&candidate={second.pk}",
         "pairwise": judging.pk,
         "judged": f"baseline={judging.comparison.baseline_column_id}&candidate={judging.comparison.column_id}",
-        "evals": busiest,
+        "evals": result.eval_id,
         "eval": result.eval,
         "results": result.pk,
         "grading": Question.objects.filter(project=project)[0].pk,
@@ -97,7 +98,9 @@ def _samples(project: Project) -> dict[str, Any]:
         "span_id": span.span_id,
         "conversations": span.run.conversation_id,
         "reviews": Review.objects.filter(project=project).exclude(column=None).latest("created_at").pk,
-        "exams": Exam.objects.filter(version__eval=busiest)[0].pk,
+        "exams": exam.pk,
+        "agents": agent.pk,
+        "services": Service.objects.filter(project=project)[0].pk,
         "rules": Rule.objects.filter(project=project)[0].pk,
         "channels": Channel.objects.filter(project=project)[0].pk,
     }

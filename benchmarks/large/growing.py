@@ -3,6 +3,7 @@
 from django.db.models import Max
 
 from accounts.models import ApiKey
+from agents.models import Agent, AgentVersion, Service
 from alerts.models import Channel, Rule
 from benchmarks.large.copying import copy
 from datasets.models import Dataset, Row, Snapshot
@@ -60,7 +61,7 @@ def grow_experiments(times: int, original: Experiment) -> None:
 
 
 def grow_lists(times: int, prompt: Prompt, saved: Eval, dataset: Dataset) -> None:
-    """So many prompts, evals, datasets, reviews, keys, rules and channels, and versions of the prompt and the eval."""
+    """So many of each thing that has a list, and so many versions of the prompt and the eval."""
     past = earlier("1 day", "created_at")
     versions, checks = PromptVersion.objects.filter(prompt=prompt), EvalVersion.objects.filter(eval=saved)
     copy(times, (Prompt.objects.filter(pk=prompt.pk), past | NAMED), (versions, past))
@@ -76,7 +77,8 @@ def grow_lists(times: int, prompt: Prompt, saved: Eval, dataset: Dataset) -> Non
     closed = Review.objects.filter(status="promoted")
     copy(times, (closed, past), (Event.objects.filter(review__in=closed), past))
     copy(times, (ApiKey.objects.all(), past | NAMED | {"digest": "md5(digest || n)"}))
-    copy(times, (Rule.objects.all(), NAMED), (Channel.objects.all(), NAMED))
+    copy(times, (Rule.objects.all(), NAMED), (Channel.objects.all(), NAMED), (Service.objects.all(), NAMED))
+    copy(times, (Agent.objects.all(), NAMED), (AgentVersion.objects.all(), past))
 
 
 def grow_audit_log(times: int) -> None:

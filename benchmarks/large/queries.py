@@ -67,6 +67,7 @@ def queries(samples: dict[str, Any]) -> dict[str, list[str]]:
     required = {
         "api/prompts/*/diff": ["before=1"],
         "api/evals/*/diff": ["before=1&after=1"],
+        "api/agents/*/diff": ["before=1&after=1"],
         "api/evals/*/disagreements": [f"source=dataset-{samples['exams']}"],
         "api/experiments/*/verdicts": [f"baseline={run.baseline_id or run.pk}"],
         "api/datasets/*/changes": ["old=1"],

@@ -61,9 +61,14 @@ def seed_experiments(site: Site, provider: str, count: int) -> None:
     post("/providers", name="mock", base_url=f"{provider}/v1")
     post("/alerts/channels", name="team", kind="webhook", url=provider)
     post("/alerts/rules", name="Tone drops", eval="tone", metric="pass_rate", threshold=0.01, channels=["team"])
+    question = [{"role": "user", "content": "{{question}}"}]
     for seed in range(3):
-        post("/prompts", name="sums", messages=[{"role": "user", "content": "{{question}}"}], params={"seed": seed})
+        post("/prompts", name="sums", messages=question, params={"seed": seed})
     post("/prompt-drafts", name="sums", messages=[{"role": "user", "content": "Briefly: {{question}}"}])
+    steps = [{"name": "answer", "messages": question, "provider": "mock", "model": "strong"}]
+    post("/agents", name="adder", steps=steps)
+    site.call("PUT", "/agents/adder/draft", json={"steps": [steps[0] | {"model": "weak"}]})
+    post("/services", name="shop", url=provider)
     for name, size in (("small", SMALL_RUN), ("large", count)):
         file = {"file": ("rows.jsonl", "\n".join(map(json.dumps, rows(size))))}
         site.call("POST", "/datasets/import", files=file, data={"name": name, "expected": "answer"})

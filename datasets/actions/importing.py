@@ -18,6 +18,7 @@ from datasets.plan import Plan
 from history.audit import record
 from history.storable import storable
 from media.actions import keep
+from media.store import held_by
 
 Progress = Callable[[int, int], object]
 
@@ -76,6 +77,11 @@ def _named(name: str, actor: Actor) -> Dataset | None:
 def _plan(dataset: Dataset, sheet: Sheet, options: Options) -> Plan:
     named = [options.expected or dataset.expected_name, options.key or "", *(options.metadata or [])]
     sheet.respell([*named, *(field["name"] for field in dataset.fields)])
+    if sheet.references and (foreign := set(sheet.references) - held_by(dataset.project_id)):
+        sheet.notes.append(
+            f"This project lacks {len(foreign):,} of the audio files and images that the cells refer to. "
+            "To bring them along, export the dataset as a zip."
+        )
     return Plan(dataset, examples_in(sheet, options, dataset.expected_name, dataset.key_name), options)
 
 

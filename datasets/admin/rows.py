@@ -121,13 +121,13 @@ class RowAdmin(Workplace):
         with or_404():
             row = get_object_or_404(Row.objects.current(), dataset__in=self.datasets(request), scenario=int(object_id))
         dataset = row.dataset
-        form = RowForm(request.POST or None, dataset, row)
+        form, actor = RowForm(request.POST or None, dataset, row), self.actor(request, dataset.project)
         if form.is_valid():
             with refusals_on(form):
-                actor = self.actor(request, dataset.project)
                 rows.edit_row(dataset, row.scenario, form.revision, form.change(), actor=actor)
                 return self._done(request, dataset, "Saved the row.")
-        return self.form_page(request, f"Change row {row.scenario} of {dataset}", form, row=row, table=dataset)
+        title = f"Change row {row.scenario} of {dataset}"
+        return self.form_page(request, title, form, row=row, table=dataset, actor=actor)
 
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
         with or_404():  # Django looks the ticks up without checking them

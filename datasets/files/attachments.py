@@ -39,9 +39,7 @@ class Attachments:
         if not self.archive.is_export:  # whose text that looks like a path is just text
             self._check_missing()
         if unused := [path for path in self.archive.entries if path != self.table and path not in self.references]:
-            self.sheet.notes.append(
-                f"No cell names {len(unused):,} of the files, so they are left out: {quoted(unused)}."
-            )
+            self.sheet.notes.append(f"Files that no cell names are left out, {len(unused):,} in all: {quoted(unused)}.")
 
     def _cell(self, number: int, column: str, text: str) -> str:
         if not text.strip():

@@ -11,6 +11,7 @@ from datasets.files.delimited import read_delimited
 from datasets.files.json_rows import read_json
 from datasets.files.sheet import Layout, Sheet, unreadable
 from datasets.files.workbook import SIGNATURES, ZIP, read_workbook
+from media.references import within
 
 SAMPLE_LENGTH = 600
 IN_USE = chardet.EncodingEra.MODERN_WEB
@@ -74,7 +75,7 @@ def _read_text(content: bytes, suffix: str, layout: Layout, sheet: Sheet) -> Non
         and (word := not text.isascii() and NOT_ASCII.search(text))
     ):
         sheet.notes.append(f"It was read as {sheet.encoding}, giving “{word[0]}”. If that is wrong, name its encoding.")
-    sheet.sample = text[:SAMPLE_LENGTH]
+    sheet.sample, sheet.references = text[:SAMPLE_LENGTH], within(text)
     looks_like_json = sheet.sample.lstrip().startswith(("{", "[")) and suffix not in (".csv", ".tsv")
     if suffix in (".json", ".jsonl", ".ndjson") or looks_like_json:
         read_json(text, layout, sheet, one_per_line=suffix in (".jsonl", ".ndjson"))

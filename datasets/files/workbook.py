@@ -10,6 +10,7 @@ from datasets import limits
 from datasets.files.archive import Archive
 from datasets.files.grid import read_grid
 from datasets.files.sheet import Layout, Sheet, unreadable
+from media.references import within
 
 ZIP = b"PK\x03\x04"
 SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
@@ -31,6 +32,7 @@ def read_workbook(content: bytes, layout: Layout, sheet: Sheet) -> None:
         raise unreadable(TOO_LARGE) from None
     if reader.returncode:
         raise unreadable(DAMAGED if reader.returncode == 1 else TOO_LARGE)
+    sheet.references = within(reader.stdout.decode())
     lines = map(json.loads, io.BytesIO(reader.stdout))
     sheet.sheets = next(lines)
     if sheet.sheets:

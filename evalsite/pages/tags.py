@@ -40,6 +40,11 @@ def illustrated(content: Any) -> list[str]:
 
 
 @register.filter
+def media_within(value: Any) -> list[str]:
+    return [str(reference) for reference in references.within(as_text(value))]
+
+
+@register.filter
 def cells_of(table: Table, row: Row) -> list[tuple[str, Any]]:
     return list(table.by_name(row.values).items())
 

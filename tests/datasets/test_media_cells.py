@@ -66,3 +66,17 @@ def test_text_that_only_looks_like_a_reference_breaks_no_page(editor):
         reply = editor.client.get(dataset.get_absolute_url() + path)
         assert reply.status_code == 200
         assert '"><b>' not in reply.text.partition("media:image/png")[2][:20]
+
+
+def test_the_admin_shows_the_media_of_a_row_that_changed_meanwhile(editor, dataset):
+    reply = editor.client.post(f"/admin/datasets/row/{dataset.rows.get().scenario}/change/", {"revision": "0"})
+    assert identify(audio()).filename in reply.text
+
+
+def test_a_rows_page_shows_the_images_in_its_chat(editor, viewer, project):
+    picture = stored(project, image())
+    parts = [{"type": "image_url", "image_url": {"url": str(picture)}}]
+    dataset = make_dataset(editor.actor, [{"messages": [{"role": "user", "content": parts}]}])
+    for member in (editor, viewer):
+        page = member.client.get(f"{dataset.get_absolute_url()}rows/{dataset.rows.get().scenario}/").text
+        assert f"{picture.filename}/thumbnail" in page

@@ -99,7 +99,7 @@ def test_what_is_left_out_or_left_as_text_is_said():
     assert sheet.records == [{"clip": SOUND, "source": "take 1.aiff", "link": "https://example.com/a.wav"}]
     assert sheet.notes == [
         "The zip has none of the files that “source” names, so it stays text.",
-        "No cell names 1 of the files, so they are left out: “spare.wav”.",
+        "Files that no cell names are left out, 1 in all: “spare.wav”.",
     ]
 
 
@@ -176,6 +176,14 @@ def test_an_export_imports_elsewhere_as_the_same_rows(editor, outsider):
     assert [row["inputs"] | {"expected": row["expected"]} for row in rows_of(outsider)] == rows
     assert outsider.api.get(f"/api/v1/media/{SOUND[-64:]}").content == audio()
     assert post_file(editor, content, "qa.zip", mode="replace").json()["unchanged"] == 2
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_references_that_come_without_their_files_are_pointed_out(editor, outsider, form):
+    make_dataset(editor.actor, [{"clip": str(stored(editor.actor.project, audio()))}])
+    content = b"".join(editor.api.get(f"/api/v1/datasets/qa/export?format={form}").streaming_content)
+    assert post_file(editor, content, f"qa.{form}").json()["notes"] == []
+    assert "This project lacks 1 of the audio files" in post_file(outsider, content, f"qa.{form}").json()["notes"][0]
 
 
 def test_a_column_that_is_replaced_with_text_is_no_longer_for_media(editor):

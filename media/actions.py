@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import IO
 
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
-from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -30,7 +30,7 @@ Files = Mapping[Written, Callable[[], bytes]]  # each with the way to read it, s
 
 
 @transaction.atomic
-def upload(file: UploadedFile, kind: str = "", *, actor: Actor) -> MediaFile:
+def upload(file: IO[bytes], kind: str = "", *, actor: Actor) -> MediaFile:
     """With a `kind`, a file of the other kind is refused."""
     actor.require(Role.EDITOR)
     content = file.read(MAX_BYTES + 1)

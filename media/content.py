@@ -5,7 +5,7 @@ from io import BytesIO
 
 import filetype
 from django.core.exceptions import ValidationError
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from media.references import AUDIO, IMAGE, SUFFIXES, Reference
 
@@ -40,7 +40,7 @@ def _image_type(content: bytes) -> str | None:
         image.verify()  # decodes no pixel
     except Image.DecompressionBombError:
         raise ValidationError(TOO_MANY_PIXELS) from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return None
     except (OSError, ValueError, SyntaxError, IndexError):
         raise ValidationError("The image is damaged or cut short.") from None

@@ -49,7 +49,7 @@ def examples_in(sheet: Sheet, options: Options, usual_expected: str = "", usual_
     expected = options.expected
     if expected is None:
         usual = EXPORTED_LABEL if usual_expected == LAST_TURN else usual_expected
-        expected = usual if usual in names else LAST_TURN * chat
+        expected = sheet.expected or (usual if usual in names else LAST_TURN * chat)
     key = usual_key * (usual_key in names) if options.key is None else options.key
     for blame, chosen in {"expected": [expected], "key": [key], "metadata": options.metadata or []}.items():
         for name in chosen:

@@ -44,6 +44,8 @@ def _read_archive(archive: Archive, layout: Layout, sheet: Sheet) -> None:
         raise unreadable(f"“{table}” cannot be read. {error.messages[0]}") from None
     _read_table(content, table, layout, sheet)
     Attachments(archive, table, sheet).attach()
+    if archive.is_export and sheet.columns[1:]:
+        sheet.expected = sheet.columns[-1]
 
 
 def _read_table(content: bytes, filename: str, layout: Layout, sheet: Sheet) -> None:

@@ -38,6 +38,7 @@ class Sheet:
     columns: list[str] = field(default_factory=list)
     records: list[dict[str, Any]] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)  # where each record is in the file, as its owner would count
+    expected: str = ""  # the Expected column, if the file itself says which
     references: list[Reference] = field(default_factory=list)  # those that the file itself spells out
     media: dict[Written, Callable[[], bytes]] = field(default_factory=dict)  # the files of a zip that cells name
 

@@ -115,7 +115,7 @@ def _understood(
     try:
         read(content_of(upload), upload.filename, options, sheet)
         chat = any(map(ends_in_answer, sheet.records))
-        options = _fitted(options, sheet, guess=not (existing or chat))
+        options = _fitted(options, sheet, guess=not (existing or chat or sheet.expected))
         plan = preview(sheet, name, options, actor=request.actor)
     except ValidationError as error:
         problems += error.messages

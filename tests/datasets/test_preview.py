@@ -20,7 +20,7 @@ class Preview(HTMLParser):
 
     def show(self, response):
         self.fields, self.text = {}, response.text
-        self.feed(response.text.partition('id="preview"')[2])
+        self.feed(response.text.partition('id="preview"')[2].partition("</form>")[0])
         return response
 
     def handle_starttag(self, tag, attrs):

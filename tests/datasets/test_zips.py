@@ -172,7 +172,7 @@ def test_an_export_imports_elsewhere_as_the_same_rows(editor, outsider):
     make_dataset(editor.actor, rows)
     content = b"".join(editor.api.get("/api/v1/datasets/qa/export?format=zip").streaming_content)
     assert len(zipfile.ZipFile(io.BytesIO(content)).namelist()) == 3
-    assert post_file(outsider, content, "qa.zip", expected="expected").json()["notes"] == []
+    assert post_file(outsider, content, "qa.zip").json()["notes"] == []
     assert [row["inputs"] | {"expected": row["expected"]} for row in rows_of(outsider)] == rows
     assert outsider.api.get(f"/api/v1/media/{SOUND[-64:]}").content == audio()
     assert post_file(editor, content, "qa.zip", mode="replace").json()["unchanged"] == 2

@@ -1,0 +1,40 @@
+import re
+
+import pytest
+
+from evalsite.server.instance import require_sound_settings
+from evalsite.server.postgres import StartError
+from tests.support.examples import ROOT, Reader, examples
+from tests.support.server import Server
+
+
+def test_the_docs_list_each_setting_once():
+    read = set(re.findall(r'"(EVALSITE_\w+|DATABASE_URL)"', (ROOT / "evalsite/settings.py").read_text()))
+    table = (ROOT / "docs/deploying.md").read_text().partition("## Settings")[2]
+    assert sorted(re.findall(r"`(EVALSITE_\w+|DATABASE_URL)`", table)) == sorted(read | {"EVALSITE_DATA_DIR"})
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "named"),
+    [
+        ("PUBLIC_URL", "evals.example.com", "EVALSITE_URL"),
+        ("PUBLIC_URL", "https://example.com/evals", "EVALSITE_URL"),
+        ("ENCRYPTION_KEY", "short", "EVALSITE_ENCRYPTION_KEY"),
+        ("PROXIES", ["nginx"], "EVALSITE_PROXIES"),
+        ("LOG_FORMAT", "xml", "EVALSITE_LOG_FORMAT"),
+    ],
+)
+def test_a_bad_setting_is_named(settings, setting, value, named):
+    setattr(settings, setting, value)
+    with pytest.raises(StartError, match=named):
+        require_sound_settings()
+
+
+def test_plain_http_is_not_fit_to_deploy(tmp_path):
+    result = Server(tmp_path).command("check", "--deploy")
+    assert (result.returncode, "SESSION_COOKIE_SECURE" in result.stderr) == (1, True)
+
+
+def test_the_docs_way_to_back_up_and_restore(server, tmp_path):
+    Reader(tmp_path, EVALSITE_DATA_DIR=str(server.data)).follow(examples("docs/deploying.md"))
+    assert (tmp_path / "restored/secrets.env").read_text() == (server.data / "secrets.env").read_text()

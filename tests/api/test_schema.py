@@ -66,7 +66,7 @@ def test_the_roles_are_those_that_the_access_tests_prove():
 
 def test_a_list_has_its_filters_and_its_paging():
     stated = parameters("get", "experiments/{id}/cells")
-    assert list(stated) == ["id", "revision", "column", "status", "limit", "cursor"]
+    assert list(stated) == ["id", "revision", "column", "status", "position", "limit", "cursor"]
     assert stated["status"]["schema"]["enum"] == ["passed", "failed", "errored", "unscored", "pending"]
     reply = OPERATIONS["get", "/api/v1/experiments/{id}/cells"]["responses"]["200"]
     assert reply["content"][JSON]["schema"] == {"$ref": f"{REFS}CellPage"}

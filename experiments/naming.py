@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from django.utils.text import slugify
 
 from experiments.models import Column
 from history.fields import as_text
+from providers.formats.reading import object_of, objects_of, text_of
 
 
 def experiment_name(series: str, columns: Sequence[Column], moment: datetime) -> str:
@@ -31,7 +33,7 @@ def column_labels(columns: Sequence[Column]) -> list[str]:
     for label, own in zip(labels, traits, strict=True):
         twins = [other for other, theirs in zip(traits, labels, strict=True) if theirs == label]
         differences = [
-            f"{name} {as_text(value)[:24]}"
+            f"{name} {spelled_setting(value)[:24]}"
             for name, value in own.items()
             if any(twin.get(name) != value for twin in twins)
         ]
@@ -40,6 +42,13 @@ def column_labels(columns: Sequence[Column]) -> list[str]:
         f"{label} ({told_apart[:index].count(label) + 1})" if label in told_apart[:index] else label
         for index, label in enumerate(told_apart)
     ]
+
+
+def spelled_setting(value: Any) -> str:
+    """A parameter's value in words. Tools go by their names."""
+    tools = objects_of(value)
+    names = [text_of(object_of(tool.get("function")).get("name") or tool.get("type")) for tool in tools]
+    return ", ".join(names) if names and all(names) else as_text(value)
 
 
 def _slug(text: str) -> str:

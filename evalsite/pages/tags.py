@@ -13,6 +13,7 @@ from lucide.templatetags.lucide import lucide
 
 from datasets.models import Row, Table
 from datasets.values import glimpse, is_chat, readable, spelled_calls
+from experiments.naming import spelled_setting
 from history.fields import as_text
 from history.figures import percentage
 from media import references
@@ -27,6 +28,7 @@ register.filter("is_chat", is_chat)
 register.filter("media", references.parse)
 register.filter("readable", readable)
 register.filter("spelled_calls", spelled_calls)
+register.filter("spelled_setting", spelled_setting)
 
 
 @register.filter

@@ -11,8 +11,8 @@ from evals.checks.base import TEXT
 from experiments.columns.made import Made
 from experiments.forecast import Forecast
 from experiments.models import Column
+from experiments.naming import spelled_setting
 from experiments.spec import ColumnSpec
-from history.fields import as_text
 from media.references import IMAGE
 from prompts.templating import Message, variables
 from providers.caller import Caller
@@ -119,5 +119,5 @@ class Answerer(Generic[Request]):
         column = self.column
         model = f"{column.model} on {column.provider}" if column.provider_id else column.model or "your own code"
         yield Facet("model", (str(column.provider_id), column.model), model)
-        params = ", ".join(f"{name} {as_text(value)[:40]}" for name, value in column.params.items())
+        params = ", ".join(f"{name} {spelled_setting(value)[:40]}" for name, value in column.params.items())
         yield Facet("params", column.params, params or "defaults")

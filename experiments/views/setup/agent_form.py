@@ -1,6 +1,7 @@
 """The columns of an LLM experiment that bring their own models."""
 
 from typing import Any
+from uuid import UUID
 
 from django import forms
 
@@ -21,7 +22,7 @@ class AgentForm(ColumnPart):
         self.version = None
         if self.typed("agent") in dict(choices):
             agent, _, number = self.typed("agent").partition(":")
-            self.version = AgentVersion.objects.get(agent=agent, number=number)
+            self.version = AgentVersion.objects.get(agent=UUID(agent), number=number)
 
     @staticmethod
     def fill(data: Data, prefix: str, spec: dict[str, Any]) -> None:

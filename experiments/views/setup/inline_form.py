@@ -87,4 +87,7 @@ class InlineModel(ModelPart):
         return self.shown(["provider", "model", *self.own_fields])
 
     def blame(self, path: str, messages: list[str]) -> None:
-        (self.prompt if path in OF_PROMPT else super()).blame(path, messages)
+        if path in OF_PROMPT:
+            self.prompt.blame(path, messages)
+        else:
+            super().blame(path, messages)

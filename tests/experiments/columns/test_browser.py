@@ -64,6 +64,7 @@ def test_an_agent_runs_beside_prompts_and_a_later_version_changes_nothing(connec
     expect(prompt).to_contain_text("The answer is 2.")
     expect(agent).to_contain_text("1 tool call")
     expect(calling).to_contain_text('add({"a": 1, "b": 1})')
+    expect(page.locator("#grid-head")).to_contain_text("strong · ask v1 · tools add · tool_choice required")
     assert sum(request.get("tool_choice") == "required" for request in mock.requests) == 3
     address, grid = page.url, page.locator("#grid-body").inner_text()
     agent.get_by_role("link").click()

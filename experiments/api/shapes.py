@@ -104,7 +104,7 @@ class ExperimentJson(TypedDict):
     created_at: datetime
     finished_at: datetime | None
     spent: float
-    agreement: dict[str, int | dict[str, int]] | None
+    agreement: dict[str, int | str | dict[str, int] | None] | None
     scorers: list[ScorerJson]
     columns: list[ColumnJson]
     verdict: ComparisonJson | None

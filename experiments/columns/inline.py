@@ -19,7 +19,7 @@ from experiments.spec import ColumnSpec
 from media import store
 from media.references import Reference, parse
 from prompts.templating import fill, names_in
-from providers.chat import CallError, Reply
+from providers.chat import Reply
 from providers.formats import check_carried
 from providers.models import Provider
 from providers.params import check_params
@@ -98,16 +98,11 @@ class Inline(Answerer[Sent]):
         assert file
         return file
 
-    async def _keep(self, reply: Reply, wanted: str, means: Means, made: Made) -> None:
-        """The answer is the file's reference. A call is paid for even if what it gave is of no use."""
+    async def _keep(self, reply: Reply, means: Means, made: Made) -> None:
+        """The answer is the reference of the reply's file, which the caller has seen to be of the right kind."""
         made.take(reply)
-        try:
-            written = await asyncio.to_thread(store.write, means.project_id, reply.media or b"")
-        except ValidationError as error:
-            raise CallError(f"The model's answer cannot be kept. {error.messages[0]}") from None
-        if written.reference.kind != wanted:
-            raise CallError(f"The model sent {written.reference.kind}, and {wanted} was asked for.")
-        made.file, made.cell.output = written, str(written.reference)
+        made.file = await asyncio.to_thread(store.write, means.project_id, reply.media or b"")
+        made.cell.output = str(made.file.reference)
 
     @property
     def _named(self) -> str:

@@ -109,13 +109,11 @@ def test_another_projects_file_is_not_sent(editor, outsider, mock):
     make_dataset(editor.actor, [{"clip": held(outsider.actor, spoken("a secret"))}])
 
     [cell] = cells_of(editor, run(editor, type="stt", columns=[stt()]))
-    assert cell["error"].startswith("This project has no WAV audio")
+    assert "WAV audio" in cell["error"]
     assert not mock.requests
 
 
-@pytest.mark.parametrize(
-    ("sent", "cause"), [(b"<svg/>", "cannot be kept"), (picture("x"), "sent image, and audio was asked for")]
-)
+@pytest.mark.parametrize(("sent", "cause"), [(b"<svg/>", "neither audio"), (picture("x"), "It is an image")])
 def test_an_answer_that_is_not_audio_is_an_error(editor, mock, rows, sent, cause):
     mock.speak, before = lambda request: sent, MediaFile.objects.count()
 
@@ -212,7 +210,7 @@ def test_speech_is_saved_as_expected_but_not_judged_in_pairs(editor, rows):
     experiment = run(editor, type="tts", columns=[tts(), tts("weak")], scorers=[])
     old, new = (column["id"] for column in experiment["columns"])
 
-    judged = editor.api.post("/api/v1/compare/pairwise", {"baseline": old, "candidate": new, **STRONG})
+    judged = editor.api.post(f"/api/v1/compare/pairwise?baseline={old}&candidate={new}", STRONG)
     assert "reads text" in str(judged.json())
     saved = editor.api.post(f"/api/v1/experiments/{experiment['id']}/save-outputs", {"fill_empty_only": False})
     assert accepted(saved)["proposed"] == 3

@@ -13,7 +13,7 @@ from accounts.models import Project
 from history.storable import storable
 from traces.conditions import Condition, has_terms
 from traces.listeners import with_verdict
-from traces.models import MODELS, Run, Span
+from traces.models import MODELS, Conversation, Run, Span
 from traces.reading import SPAN_ID
 from traces.spans import Level
 from traces.terms import query_for, tag
@@ -75,26 +75,27 @@ class Filter:
                 found = found.exclude(self._reaching(home, condition.test(home)))
             else:
                 together[home] = together.get(home, Q()) & condition.test(home)
-        return found.filter(*(self._reaching(home, test & Q(project=project)) for home, test in together.items()))
+        return found.filter(*(self._reaching(home, test) for home, test in together.items()))
 
     def _searched(self, project: Project | int) -> Q | Exists:
         """A trace's, span's or conversation's id finds it. Anything else is words that one span must all have."""
         if not self.search:
             return Q()
-        runs = Run.objects.filter(project=project)
-        for named in (
-            Q(trace_id=self.search.lower()),
-            Q(conversation__project=project, conversation__name=self.search),
-        ):
-            if runs.filter(named).exists():
-                return self._reaching(Level.RUN, named & Q(project=project))
+        for pk in Run.objects.filter(project=project, trace_id=self.search.lower()).values_list("pk", flat=True):
+            return self._reaching(Level.RUN, Q(pk=pk))
+        for pk in Conversation.objects.filter(project=project, name=self.search).values_list("pk", flat=True):
+            return self._reaching(Level.RUN, Q(conversation=pk))
         query = query_for(self.search) or "_"  # which no span has
         if SPAN_ID.fullmatch(self.search):
             query = f"{query} | {tag(' span_id', self.search.lower())}"
-        return self._reaching(Level.SPAN, has_terms(query) & Q(project=project))
+        return self._reaching(Level.SPAN, has_terms(query))
 
     def _reaching(self, home: Level, test: Q) -> Q | Exists:
-        """A test of spans or of runs, as one of this filter's level."""
+        """A test of spans or of runs, as one of this filter's level.
+
+        It leaves the project to the outer query. Told of one that its statistics lack, the planner would expect no
+        rows, and read all the project's spans for each run.
+        """
         if home == self.level:
             return test
         if home == Level.SPAN:

@@ -30,6 +30,7 @@ SETTINGS = {
     "jit": "off",
     "default_toast_compression": "lz4",  # several times quicker than the default
     "autovacuum_naptime": "15s",  # until a table that has just filled is analysed, queries on it get poor plans
+    "autovacuum_analyze_scale_factor": "0.01",  # as do those on a new project or eval in a table that is large
 }
 
 

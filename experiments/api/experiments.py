@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.db import transaction
+from pydantic import ConfigDict
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -44,6 +45,8 @@ class Flags(Shape):
 
 
 class ExperimentQuery(Shape):
+    model_config = ConfigDict(extra="ignore")  # `limit` and `cursor` are the pager's
+
     dataset: str = ""
     name: str = ""
     pinned: bool = False

@@ -46,6 +46,7 @@ def queries(samples: dict[str, Any]) -> dict[str, list[str]]:
         "audit/": audit,
         "api/audit": [*audit, _cursor(200)],
         "prompts/": ["q=7", "q=zzzz"],
+        "search/": _each("q", ["nightly", "zzzz"]),
         "reviews/": ["q=zzzz"],
         "datasets/*/": rows,
         "api/datasets/*/rows": [*rows, f"cursor={row.rank}_{run.row_count}"],

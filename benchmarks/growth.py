@@ -132,7 +132,7 @@ def _reruns(site: servers.Site, count: int) -> Steps:
     post("/experiments/ingest", dataset=name, outputs=seeding.outputs(count, 4), scorers=seeding.SCORERS)
     yield "Score like another run", partial(post, f"/experiments/{made[-1]['id']}/rescore-like", like=made[0]["id"])
     yield (
-        "Save outputs to a new dataset",
+        "Save outputs as Expected",
         partial(site.call, "POST", f"{run}/save-outputs", json={"fill_empty_only": False}),
     )
     yield "Delete a run", lambda: site.api.delete(run).raise_for_status()

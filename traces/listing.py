@@ -19,7 +19,7 @@ from traces.otlp import EPOCH
 from traces.spans import Level
 
 NEARBY = {Level.SPAN: 3000, Level.RUN: 1000, Level.CONVERSATION: 300}
-HURRY_MILLISECONDS = 80
+HURRY_MILLISECONDS = 110
 MICROSECOND = timedelta(microseconds=1)
 
 

@@ -6,6 +6,7 @@ import random
 import signal
 import time
 from contextlib import suppress
+from importlib import import_module
 from uuid import UUID
 
 import psutil
@@ -60,6 +61,7 @@ def run_cluster(name: UUID) -> None:
     chores.enlist()
     connections.close_all()
     allow_many_sockets()
+    import_module(settings.ROOT_URLCONF)  # for links in messages, or each pump would stop to import it in its first run
     gc.freeze()  # the forks then share these pages, and collections skip them
     with connecting_as(name):
         Cluster(broker).start()

@@ -16,8 +16,8 @@ from pydantic import Field
 from agents.tools import Name, Tool
 from evals.checks.base import quote
 from evals.graph import Problem
-from evals.options import Options, within
 from history.fingerprint import fingerprint
+from history.validating import Options, within
 from prompts import templating
 from prompts.content import Content
 

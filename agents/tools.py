@@ -9,8 +9,8 @@ from django.core.exceptions import ValidationError
 from pydantic import AfterValidator, Field
 
 from evals.checks.schemas import Validator
-from evals.options import Options
 from history.fields import json_text
+from history.validating import Options
 from jobs import sandbox
 
 MAX_RESULT = sandbox.MAX_RESULT

@@ -27,7 +27,7 @@ class Examine(Work[Mark, Mark], kind="exam"):
         return [Mark(exam=self.exam, row=rows[row], should_pass=bool(should_pass)) for row, should_pass in keys]
 
     async def perform(self, mark: Mark) -> Mark:
-        result = await self.program.run(self.exam.subject_of(mark.row), self.caller.chat)
+        result = await self.program.run(self.exam.subject_of(mark.row), self.caller.call)
         mark.verdict, mark.cost = result.verdict, result.cost
         mark.reason, mark.path = storable(result.reason)[0], storable([visit.dump() for visit in result.path])[0]
         return mark

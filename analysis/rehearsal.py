@@ -10,11 +10,11 @@ from analysis.standing import PASSES, latest_exams, right_verdicts
 from evals import trial
 from evals.interpreter import Program
 from evals.models import Eval
-from evals.options import within
 from evals.reach import providers_of
 from evals.results import Known, Subject, Verdict, Visit, answers_on
 from evals.scoring import resolve_graph
 from evals.subjects import subject_of
+from history.validating import within
 from monitoring.answers import known_answers
 from monitoring.models import DECIDED
 from monitoring.replay import run_all

@@ -11,11 +11,11 @@ from accounts.roles import Role
 from evals.authoring import MAX_CASES, Case, brief, propose
 from evals.mapping import default_source
 from evals.models import AUTHORING, Eval, EvalVersion
-from evals.options import within
 from evals.scoring import Scoring, drawing_of, resolve, resolve_graph
 from evals.trial import asking
 from history.audit import authorship, record
 from history.storable import storable
+from history.validating import within
 from providers.chat import CallError, Chat
 from providers.models import Provider
 

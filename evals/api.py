@@ -12,7 +12,6 @@ from evals.actions import author_eval, restore_version, save_eval, set_productio
 from evals.authoring import Case
 from evals.graph import Drawing, DrawnStep
 from evals.models import Eval, EvalVersion
-from evals.options import within
 from evals.results import Result, Subject
 from evals.scoring import Scorer, resolve, resolve_graph
 from evals.steps import KINDS
@@ -22,6 +21,7 @@ from evals.views.catalogue import Catalogue
 from evals.wording import changes_between
 from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body, Created, Listing, Page, Query, Structured, filled
+from history.validating import within
 
 
 class EvalIn(serializers.Serializer[Any]):

@@ -9,10 +9,10 @@ from pydantic import Field
 from evals.checks.base import ModelCheck, Step, clip
 from evals.checks.judge import Judge, last_verdict
 from evals.graph import Graph
-from evals.options import Options, refusals
 from evals.scoring import EXTRACTIONS, Scoring
 from evals.steps import KINDS, OPS
 from history.fields import as_text
+from history.validating import Options, refusals
 from providers.chat import Chat
 
 MAX_CASES = 20

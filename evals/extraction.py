@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 import re2
 from pydantic import AfterValidator, Field, model_validator
 
-from evals.options import Options
+from history.validating import Options
 
 
 def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:

@@ -16,9 +16,9 @@ from pydantic import Field
 from evals.checks import CHECKS
 from evals.checks.base import PASS_FAIL, YES_NO, Step, clip, quote
 from evals.mapping import complete, default_source
-from evals.options import Described, Options, within
 from evals.steps import KINDS
 from history.fingerprint import fingerprint
+from history.validating import Described, Options, within
 
 Graph = dict[str, Any]
 MAX_STEPS = 50

@@ -14,8 +14,8 @@ from evals.checks.judge import Judge
 from evals.graph import Graph, Node, fingerprint_of, graph_of, nodes_of, read_check, read_graph, route_problems
 from evals.mapping import complete, default_source, fields_in
 from evals.models import Eval, EvalVersion
-from evals.options import Described, Options, within
 from evals.reach import inputs_of, sources_of
+from history.validating import Described, Options, within
 from providers.formats import check_carried
 from providers.models import Provider
 

@@ -9,9 +9,9 @@ from pydantic import Field, model_validator
 from evals.checks import CHECKS
 from evals.checks.base import NO, PASS_FAIL, TEXT, YES, YES_NO, Choices, Step, Values, clip, is_blank
 from evals.mapping import FACTS
-from evals.options import Options
 from evals.results import Answer
 from history.fields import as_text
+from history.validating import Options
 from media.references import AUDIO, IMAGE
 
 MAX_CONDITIONS = 20

@@ -54,9 +54,9 @@ def editable_spec(revision: Revision) -> dict[str, Any]:
 def change_to(experiment: Experiment, data: Any) -> Change:
     """Work out an edit without making it. What `data` leaves out stays as it is."""
     if not isinstance(data, dict):
-        raise ValidationError("Expected a JSON object.")
+        raise ValidationError("This must be an object.")
     revision, snapshot = experiment.current, experiment.snapshot
-    spec = Edit.parse(editable_spec(revision) | data)
+    spec = Edit.read(editable_spec(revision) | data)
     if bool(spec.columns) == experiment.external:
         raise ValidationError(
             {"columns": "An ingested run has none to edit." if spec.columns else "Keep at least one."}

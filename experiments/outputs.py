@@ -10,13 +10,13 @@ import pydantic
 from django.core.exceptions import ValidationError
 from pydantic import Field
 
-from evals.options import validated, within
 from experiments.grading import CellStatus
 from experiments.models import Column
 from experiments.running.cells import Draft
 from experiments.scope import Scope
-from experiments.spec import MAX_CELLS, MAX_REPETITIONS, Grading, Label, Name, Number, Series, Shape
+from experiments.spec import MAX_CELLS, MAX_REPETITIONS, Grading, Label, Name, Number, Series
 from history.fields import as_text
+from history.validating import Shape, validated, within
 
 MAX_PROBLEMS = 20
 Amount = Annotated[float, Field(ge=0, le=1e12)]

@@ -40,7 +40,7 @@ class Preview:
 
 def preview(project: Project, data: Any) -> Preview:
     """Refuses a bad spec as a launch would, apart from the checks that read every row."""
-    spec = Spec.parse(data)
+    spec = Spec.read(data)
     dataset = Dataset.find(project, spec.dataset, "dataset")
     base = base_key(spec, dataset)
     columns = resolve_columns(project, spec.type, spec.columns, dataset, base)

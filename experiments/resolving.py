@@ -11,13 +11,13 @@ from evals import reach, scoring
 from evals.checks.base import TEXT
 from evals.graph import fingerprint_of, nodes_of
 from evals.mapping import FIELD
-from evals.options import within
 from experiments.columns import ANSWERERS, answerer_of
 from experiments.columns.fields import keys_of, listed
 from experiments.models import Column, Experiment, Scorer
 from experiments.naming import column_labels
 from experiments.spec import ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
+from history.validating import within
 from media.references import AUDIO, IMAGE, NOUNS
 from providers.models import Provider
 

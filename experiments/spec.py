@@ -3,10 +3,10 @@
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
-from evals.options import validated
 from evals.scoring import Scorer
+from history.validating import Shape
 
 MAX_COLUMNS = 16
 MAX_SCORERS = 32
@@ -21,23 +21,6 @@ ERROR_RATES: list[dict[str, Any]] = [{"check": "word_error_rate"}, {"check": "ch
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 Number = Annotated[int, Field(ge=1, lt=2**31)]
-
-
-class Shape(BaseModel):
-    """Refuses unknown keys, so that a misspelt option is not silently ignored. A null is a key left out."""
-
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            raise ValueError("Expected a JSON object.")
-        return {key: value for key, value in data.items() if value is not None or key == "baseline"}
-
-    @classmethod
-    def parse(cls, data: Any) -> Self:
-        return validated(cls, data)[0]
 
 
 class ColumnSpec(Shape):
@@ -90,6 +73,8 @@ class Grading(Shape):
 
 class Series(Shape):
     """Where a run stands among the others on its dataset."""
+
+    keeps_null = ("baseline",)
 
     dataset: Name
     dataset_version: Number | None = None

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from evals.interpreter import Program
 from evals.models import Eval
-from evals.options import within
 from evals.results import Verdict
 from evals.scoring import resolve_graph
+from history.validating import within
 from monitoring.models import Result, State
 from monitoring.replay import replay
 

@@ -6,9 +6,9 @@ from django.db import transaction
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from evals.options import within
 from experiments.actions.launch import launch
 from experiments.models import Experiment
+from history.validating import within
 from playground.panels import Call, Panel
 from prompts.actions import publish
 from prompts.models import PromptVersion

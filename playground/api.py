@@ -5,10 +5,10 @@ from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
 from rest_framework.request import Request
 
-from evals.options import Described
 from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body
-from experiments.spec import Name, Shape
+from experiments.spec import Name
+from history.validating import Described, Shape
 from playground.actions import prepare_call
 from playground.panels import Panel
 from prompts.api.fetching import Message

@@ -49,7 +49,7 @@ class Call:
     async def answer(self, stream: Stream | None = None) -> Reply:
         """Raises CallError."""
         async with aclosing(self.context.commons):
-            reply = await self._caller.chat(str(self.provider.pk), self.chat, stream)
+            reply = await self._caller.call(str(self.provider.pk), self.chat, stream)
         said = {name: getattr(reply, name) for name in ("text", "reasoning", "finish_reason", "tool_calls")}
         try:
             return replace(reply, **storable(said)[0])

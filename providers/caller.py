@@ -45,8 +45,6 @@ class Caller:
         cost = self._prices[provider_id].cost(call.model, reply)
         return reply if cost == reply.cost else replace(reply, cost=cost)
 
-    chat = speak = transcribe = draw = call
-
     async def _persist(self, provider_id: str, call: Call, stream: Stream | None) -> Reply:
         link = self._links[provider_id]
         patience = self._patience.setdefault(

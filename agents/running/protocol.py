@@ -7,8 +7,8 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from pydantic import ConfigDict, Field
 
 from agents.running.outcome import Outcome
-from evals.options import Options, refusals
 from history.fields import as_text
+from history.validating import Options, refusals
 from providers.failures import Cause, RequestError
 
 

@@ -111,7 +111,7 @@ class Walk:
             span.attributes |= {"llm.model_name": step.model, "gen_ai.input.messages": _parts(chat.messages)}
             if "tools" in chat.params:
                 span.attributes["gen_ai.tool.definitions"] = chat.params["tools"]
-            reply = await self._caller.chat(step.provider, chat)
+            reply = await self._caller.call(step.provider, chat)
             self._replies.append(reply)
             self._elapsed[step.name] += reply.latency_ms or 0
             calls = [_whole(call) for call in reply.tool_calls or ()]

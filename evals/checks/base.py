@@ -6,9 +6,9 @@ from django.core.exceptions import ValidationError
 from pydantic import AfterValidator, Field, field_validator
 
 from evals.extraction import Extraction
-from evals.options import Options
 from evals.results import Answer, Subject
 from history.fields import as_text
+from history.validating import Options
 from providers.calls import Call
 from providers.chat import Reply
 from providers.models import ModelType

@@ -8,12 +8,12 @@ from django.core.exceptions import ValidationError
 
 from evals.checks import CHECKS, Check
 from evals.mapping import FIELD, PARTS, default_source
-from evals.options import refusals
 from evals.reach import inputs_of
 from evals.scoring import resolve
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, put
 from evals.views.step_fields import StepFields, as_typed, source_field
+from history.validating import refusals
 
 
 class ScorerForm(StepFields):

@@ -12,7 +12,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from typing_extensions import TypedDict  # pydantic cannot read the standard one before Python 3.12
 
-from evals.options import validated
+from history.validating import validated
 
 T = TypeVar("T")
 S_co = TypeVar("S_co", covariant=True)

@@ -10,8 +10,8 @@ from experiments.actions.revising import lock_idle, open_revision, start
 from experiments.grading import CellStatus
 from experiments.models import Cell, Comment, Experiment
 from experiments.running import cells
-from experiments.spec import Shape
 from history.audit import authorship, record
+from history.validating import Shape
 
 WITHDRAWN = "withdrawn"
 
@@ -26,7 +26,7 @@ def comment(cell: Cell, data: Any, *, actor: Actor) -> Comment:
     """Comment on a cell. With a `grade`, also overrule its scorers, or withdraw that, in a revision of its own."""
     experiment = cell.column.experiment
     actor.require(Role.GRADER, experiment.project_id)
-    remark = Remark.parse(data)
+    remark = Remark.read(data)
     if not remark.text.strip():
         raise ValidationError({"text": "Say why." if remark.grade else "Write a comment."})
     if remark.grade:

@@ -29,7 +29,7 @@ from history.audit import record
 def prepare(data: Any, *, actor: Actor) -> tuple[Snapshot, int, Column]:
     """Refuse what an ingest would, before its outputs are paid for. Gives the snapshot and number of rows to run."""
     actor.require(Role.EDITOR)
-    spec = Ingest.parse(data)
+    spec = Ingest.read(data)
     snapshot, rows, base, column = _setting(spec, actor)
     resolve_scorers(actor.project, spec, snapshot, base, None)
     check_place(spec, snapshot.dataset)
@@ -41,8 +41,8 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
     """Store outputs from the user's own code as an experiment, all or none, for the workers to score."""
     actor.require(Role.EDITOR)
     if not isinstance(data, dict):
-        raise ValidationError("Expected a JSON object.")
-    spec = Ingest.parse({key: value for key, value in data.items() if key != "outputs"})
+        raise ValidationError("This must be an object.")
+    spec = Ingest.read({key: value for key, value in data.items() if key != "outputs"})
     if spec.upload and data.get("outputs") is not None:
         raise ValidationError({"upload": "Give either outputs or an upload."})
     snapshot, rows, base, column = _setting(spec, actor)

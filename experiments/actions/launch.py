@@ -19,7 +19,7 @@ from history.audit import record
 def launch(data: Any, *, actor: Actor) -> Experiment:
     """Start the experiment that a spec describes. The workers take it from here."""
     actor.require(Role.EDITOR)
-    spec = Spec.parse(data)
+    spec = Spec.read(data)
     snapshot = pin_snapshot(spec, actor=actor)
     base = base_key(spec, snapshot)
     columns = resolve_columns(actor.project, spec.type, spec.columns, snapshot, base)

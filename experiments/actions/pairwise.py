@@ -4,7 +4,6 @@ from pydantic import Field
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from evals.options import Options
 from experiments.comparison.judging import ANSWER_LENGTH
 from experiments.comparison.pairing import sampling_order
 from experiments.comparison.preference import question
@@ -16,6 +15,7 @@ from experiments.forecast import JUDGE_ANSWER_TOKENS, Forecast, mean_tokens
 from experiments.models import Comparison, Judging
 from experiments.preview import SAMPLE_ROWS
 from history.audit import authorship, record
+from history.validating import Options
 from jobs import actions as jobs
 from jobs.models import Job
 from providers.models import MAX_MODEL_NAME, Provider

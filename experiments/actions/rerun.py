@@ -13,8 +13,9 @@ from experiments.actions.revising import lock_idle, open_revision, start
 from experiments.grading import CellStatus
 from experiments.models import Column, Experiment, Revision, Scorer
 from experiments.running import cells
-from experiments.spec import Label, Shape
+from experiments.spec import Label
 from history.audit import record
+from history.validating import Shape
 
 
 class Rerun(Shape):
@@ -30,7 +31,7 @@ class Rerun(Shape):
 @transaction.atomic
 def rerun(experiment: Experiment, data: Any, *, actor: Actor) -> Experiment:
     actor.require(Role.EDITOR, experiment.project_id)
-    asked = Rerun.parse(data)
+    asked = Rerun.read(data)
     experiment = lock_idle(experiment)
     columns = [column_of(experiment.current, asked.column)] if asked.column else experiment.current.columns
     scorer = _scorer(experiment.current, asked)

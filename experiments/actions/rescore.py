@@ -16,8 +16,9 @@ from experiments.resolving import base_key, resolve_scorers
 from experiments.running import cells
 from experiments.running.planning import plan
 from experiments.scope import metadata_names
-from experiments.spec import Grading, Series, Shape
+from experiments.spec import Grading, Series
 from history.audit import record
+from history.validating import Shape
 
 
 class Like(Shape):
@@ -38,7 +39,7 @@ def rescore_like(experiment: Experiment, like: Experiment, *, actor: Actor) -> E
         return edit(experiment, scoring, actor=actor)
 
     snapshot, source = like.snapshot, experiment.current
-    grading = Grading.parse(scoring | {"concurrency": experiment.concurrency})
+    grading = Grading.read(scoring | {"concurrency": experiment.concurrency})
     base = base_key(grading, snapshot)
     scorers = resolve_scorers(actor.project, grading, snapshot, base, metadata_names(source))
     columns = {column.pk: _twin(column) for column in source.columns}

@@ -19,8 +19,8 @@ from experiments.grading import CellStatus
 from experiments.labels import derived_from, label_of
 from experiments.models import Column, Revision
 from experiments.spec import Label as Text
-from experiments.spec import Shape
 from history.fields import json_text
+from history.validating import Shape
 
 
 class Saving(Shape):
@@ -35,7 +35,7 @@ def save_outputs(revision: Revision, data: Any, *, actor: Actor) -> tuple[Datase
     """An answer that passed arrives confirmed, and any other as a proposal. Returns what became of how many rows."""
     experiment = revision.experiment
     actor.require(Role.EDITOR, experiment.project_id)
-    asked = Saving.parse(data)
+    asked = Saving.read(data)
     if revision.job.active:
         raise ValidationError("The experiment is still running.")
     column = column_of(revision, asked.column) if asked.column else revision.columns[0]

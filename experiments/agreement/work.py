@@ -154,7 +154,7 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         if self.rule["match"] == "text" or len(distinct) < 2 or len({answer.column for answer in vote.answers}) < 2:
             return {text: group for group, text in enumerate(distinct)}
         texts = list(distinct.values())[::-1]
-        reply = await self.caller.chat(self.judge[0], voting.question(self.judge[1], vote.given, texts))
+        reply = await self.caller.call(self.judge[0], voting.question(self.judge[1], vote.given, texts))
         vote.spent = self.budget.spend(reply.cost)
         return dict(zip(distinct, voting.read_groups(reply.text, texts)[::-1], strict=True))
 

@@ -32,7 +32,8 @@ from experiments.changes import change_to
 from experiments.lookup import find_revision
 from experiments.models import Experiment
 from experiments.preview import preview
-from experiments.spec import Shape, Spec
+from experiments.spec import Spec
+from history.validating import Shape
 from jobs.actions import wait_for
 
 INGEST_WAIT_SECONDS = 3

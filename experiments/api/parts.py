@@ -7,7 +7,7 @@ from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body
 from experiments.actions.parts import discard, put_part
 from experiments.outputs import Output
-from experiments.spec import Shape
+from history.validating import Shape
 
 
 class Outputs(Shape):

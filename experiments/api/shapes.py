@@ -10,7 +10,7 @@ from evalsite.api.shapes import filled
 from experiments.comparison.shapes import ComparisonJson
 from experiments.comparison.verdict import verdict_of
 from experiments.models import Column, Experiment, Revision, Scorer
-from experiments.spec import Shape
+from history.validating import Shape
 from jobs.models import Status
 
 

@@ -18,8 +18,9 @@ from experiments.comparison.verdict import against_baseline_run, verdicts_of
 from experiments.grading import CellStatus
 from experiments.lookup import find_revision
 from experiments.models import Cell, Comparison
-from experiments.spec import Name, Shape
+from experiments.spec import Name
 from history.fields import as_text
+from history.validating import Shape
 
 SAMPLES = 10
 CLIP = 4000

@@ -30,7 +30,7 @@ class Image(Inline):
     async def answer(self, request: Sent, means: Means, made: Made) -> None:
         images = (self._file(request),) if self.column.source else ()
         drawing = Drawing(request.model, self.asked(request), images, request.params)
-        await self._keep(await means.caller.draw(str(self.column.provider_id), drawing), means, made)
+        await self._keep(await means.caller.call(str(self.column.provider_id), drawing), means, made)
 
     def usual_reply(self, characters: float) -> Reply:
         seen = IMAGE_TOKENS if self.column.source else 0

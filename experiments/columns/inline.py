@@ -9,13 +9,13 @@ from django.core.exceptions import ValidationError
 from accounts.models import Project
 from datasets.models import Table
 from evals.checks.base import TEXT
-from evals.options import within
 from experiments.columns.base import Answerer, Facet, Means, Sent, Values
 from experiments.columns.fields import keys_of, variable_keys
 from experiments.columns.made import Made
 from experiments.forecast import Forecast
 from experiments.models import Column
 from experiments.spec import ColumnSpec
+from history.validating import within
 from media import store
 from media.references import Reference, parse
 from prompts.templating import fill, names_in

@@ -9,13 +9,13 @@ from django.core.exceptions import ValidationError
 from accounts.models import Project
 from datasets.models import Table
 from datasets.values import ROW_PARAMS, is_chat, user_turn
-from evals.options import within
 from experiments.columns.base import Answerer, Facet, Means, Values
 from experiments.columns.fields import input_names, keys_of, listed, variable_keys
 from experiments.columns.made import Made
 from experiments.forecast import IMAGE_TOKENS, Forecast, answer_tokens, mean_tokens
 from experiments.models import Column
 from experiments.spec import ColumnSpec
+from history.validating import within
 from media.references import parse
 from prompts.models import Prompt, PromptVersion
 from prompts.templating import compile_messages
@@ -87,7 +87,7 @@ class Llm(Answerer[Chat]):
         return Chat(column.model, messages, self._with_row_params(values))
 
     async def answer(self, request: Chat, means: Means, made: Made) -> None:
-        made.take(await means.caller.chat(self._provider, request))
+        made.take(await means.caller.call(self._provider, request))
 
     @cached_property
     def _provider(self) -> str:

@@ -29,7 +29,7 @@ class Stt(Inline):
 
     async def answer(self, request: Sent, means: Means, made: Made) -> None:
         transcription = Transcription(request.model, self._file(request), self.asked(request), request.params)
-        made.take(await means.caller.transcribe(str(self.column.provider_id), transcription))
+        made.take(await means.caller.call(str(self.column.provider_id), transcription))
 
     def usual_reply(self, characters: float) -> Reply:
         return usual_transcription()

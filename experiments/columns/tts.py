@@ -27,7 +27,7 @@ class Tts(Inline):
 
     async def answer(self, request: Sent, means: Means, made: Made) -> None:
         speech = Speech(request.model, self.asked(request), request.params)
-        await self._keep(await means.caller.speak(str(self.column.provider_id), speech), means, made)
+        await self._keep(await means.caller.call(str(self.column.provider_id), speech), means, made)
 
     def usual_reply(self, characters: float) -> Reply:
         return Reply("", units={"input_characters": round(characters)})

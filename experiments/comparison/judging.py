@@ -81,6 +81,6 @@ class JudgePairs(Work[Pair, Preference], kind="pairwise"):
     async def _ask(self, pair: Pair, first: str, second: str) -> tuple[Winner, str]:
         judging, preference = self.judging, pair.preference
         chat = question(judging.model, judging.rubric, pair.given, first, second)
-        reply = await self.caller.chat(str(judging.provider_id), chat)
+        reply = await self.caller.call(str(judging.provider_id), chat)
         preference.cost = None if reply.cost is None or preference.cost is None else preference.cost + reply.cost
         return read_choice(reply.text, first + second)

@@ -112,7 +112,7 @@ class Run(Work[Task, Task], kind="experiment"):
         )
         for place, program in enumerate(self.programs):
             if task.results[place] is None:
-                task.results[place] = result = await program.run(subject, self.caller.chat)
+                task.results[place] = result = await program.run(subject, self.caller.call)
                 task.spent += self.budget.spend(result.cost)
         return self._graded(task, [result for result in task.results if result])
 

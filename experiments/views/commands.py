@@ -52,7 +52,7 @@ def run_again(request: MemberRequest, experiment: Experiment) -> None:
 
 @command
 def rescore(request: MemberRequest, experiment: Experiment) -> str:
-    like = find_revision(request.actor.project, Like.parse({"like": request.POST.get("like")}).like).experiment
+    like = find_revision(request.actor.project, Like.read({"like": request.POST.get("like")}).like).experiment
     rescored = rescore_like(experiment, like, actor=request.actor)
     messages.info(request, f"The stored answers are being scored as those of {like} were. No model is asked again.")
     return rescored.get_absolute_url()

@@ -6,7 +6,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.roles import Role
-from evals.options import refusals
 from evals.views.parts import Data, posted
 from evalsite.pages.access import MemberRequest, member
 from experiments.views.listing import runs_in_progress
@@ -16,6 +15,7 @@ from experiments.views.setup.pages import scorer_offers
 from experiments.views.setup.run_form import NewRunForm, usable_datasets
 from experiments.views.setup.shelf import Shelf
 from experiments.views.setup.starting import fresh_spec
+from history.validating import refusals
 from playground.actions import run_panels, save_panel
 from playground.views.bench import MAX_PANELS, VariablesForm, add_panel, load_versions, panel_forms
 from playground.views.panel_form import PanelForm

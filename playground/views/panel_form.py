@@ -4,10 +4,10 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from evals.options import refusals
 from evals.views.parts import Data, put
 from experiments.views.setup.column_form import ColumnPart
 from experiments.views.setup.shelf import RECENT_VERSIONS, Shelf
+from history.validating import refusals
 from playground.panels import Panel
 from prompts.content import Content
 from prompts.models import PromptVersion

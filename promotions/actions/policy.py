@@ -6,8 +6,9 @@ from pydantic import Field
 from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.models import Dataset
-from experiments.spec import Label, Number, Shape
+from experiments.spec import Label, Number
 from history.audit import record
+from history.validating import Shape
 from promotions.models import Policy
 
 
@@ -22,7 +23,7 @@ class Rules(Shape):
 def set_policy(data: Any, *, actor: Actor) -> Policy:
     """Replace the whole policy: a rule that is left out is off."""
     actor.require(Role.ADMIN)
-    rules = Rules.parse(data)
+    rules = Rules.read(data)
     policy, _ = Policy.objects.select_for_update().get_or_create(project=actor.project)
     before = policy.as_json()
     policy.second_person, policy.min_rows, policy.min_pass_rate = (

@@ -10,9 +10,10 @@ from pydantic import StringConstraints
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from experiments.spec import Number, Shape
+from experiments.spec import Number
 from history.audit import authorship, record
 from history.news import News, tell
+from history.validating import Shape
 from promotions.evidence import against_policy
 from promotions.findings import Finding, failures
 from promotions.models import Event, Policy, Review
@@ -47,7 +48,7 @@ class Remark(Shape):
 def request(prompt: Prompt, data: Any, *, actor: Actor, seen: str | None = None) -> Review:
     """Open a review, which someone who may promote directly also approves. `seen` is the seal of what a page showed."""
     actor.require(Role.EDITOR, prompt.project_id)
-    asked, policy = Request.parse(data), Policy.of(actor.project)
+    asked, policy = Request.read(data), Policy.of(actor.project)
     if policy.second_person and actor.user is None:
         raise PermissionDenied(NOBODYS_KEY)
     version = locked_prompt(prompt.name, actor).version(asked.version)
@@ -73,7 +74,7 @@ def request(prompt: Prompt, data: Any, *, actor: Actor, seen: str | None = None)
 @transaction.atomic
 def approve(review: Review, data: Any, *, actor: Actor) -> None:
     actor.require(Role.APPROVER, review.project_id)
-    reason, policy = Reason.parse(data).reason, Policy.of(actor.project)
+    reason, policy = Reason.read(data).reason, Policy.of(actor.project)
     _lock_pending(review, actor)
     if obstacle := bars_approval(review, policy, actor):
         raise PermissionDenied(obstacle)
@@ -88,7 +89,7 @@ def approve(review: Review, data: Any, *, actor: Actor) -> None:
 @transaction.atomic
 def reject(review: Review, data: Any, *, actor: Actor) -> None:
     actor.require(Role.APPROVER, review.project_id)
-    if not (reason := Reason.parse(data).reason):
+    if not (reason := Reason.read(data).reason):
         raise ValidationError({"reason": "Say why, so that the author knows what to change."})
     _close(review, Status.REJECTED, reason, actor)
 
@@ -98,14 +99,14 @@ def withdraw(review: Review, data: Any, *, actor: Actor) -> None:
     actor.require(Role.EDITOR, review.project_id)
     if review.author != actor.user:
         raise PermissionDenied("Only its author withdraws a request. An approver can reject it.")
-    _close(review, Status.WITHDRAWN, Reason.parse(data).reason, actor)
+    _close(review, Status.WITHDRAWN, Reason.read(data).reason, actor)
 
 
 @transaction.atomic
 def roll_back(review: Review, data: Any, *, actor: Actor) -> None:
     """Undo the promotion that stands. The one before it then stands again, so each rollback goes further back."""
     actor.require(Role.APPROVER, review.project_id)
-    reason, prompt = Reason.parse(data).reason, locked_prompt(review.version.prompt.name, actor)
+    reason, prompt = Reason.read(data).reason, locked_prompt(review.version.prompt.name, actor)
     if Review.objects.standing(prompt) != review:
         raise ValidationError("This is not the promotion that stands: production has moved since, or never had it.")
     if review.replaces is None:
@@ -119,7 +120,7 @@ def roll_back(review: Review, data: Any, *, actor: Actor) -> None:
 @transaction.atomic
 def comment(review: Review, data: Any, *, actor: Actor) -> Event:
     actor.require(Role.GRADER, review.project_id)
-    if not (text := Remark.parse(data).text):
+    if not (text := Remark.read(data).text):
         raise ValidationError({"text": "Write a comment."})
     record(actor, "promotion.commented", review.version.prompt, version=review.version.number, review=str(review.pk))
     return review.events.create(text=text, **authorship(actor))

@@ -12,7 +12,7 @@ from tests.support.streams import ENDING, event, line, streamed
 
 def ask(provider, stream=None):
     job = Job(provider)
-    return job.run(job.caller.chat(job.provider_id, question(), stream or Stream()))
+    return job.run(job.caller.call(job.provider_id, question(), stream or Stream()))
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"))), st.integers(1, 40), st.booleans())

@@ -21,11 +21,11 @@ from agents.views.editing.graph_form import GraphForm
 from agents.views.editing.inputs_form import InputsForm
 from agents.views.editing.part_forms import KINDS
 from agents.views.reading import asked_version, find_agent
-from evals.options import refusals
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, Part, TextField, posted, put
 from evalsite.pages.access import MemberRequest, member
 from history.fingerprint import fingerprint
+from history.validating import refusals
 from prompts.content import ROLES
 
 TABS = {"step": "Step", "tools": "Tools", "try": "Try"}

@@ -8,9 +8,9 @@ from django.core.exceptions import ValidationError
 
 from agents.graph import Step
 from agents.tools import SOURCES, Tool
-from evals.options import refusals
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, ObjectField, Part, TextField, put
+from history.validating import refusals
 from prompts import templating
 from prompts.views.forms import TOOL_CHOICES, JsonText, messages_of, rows_of
 

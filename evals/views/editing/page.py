@@ -14,7 +14,6 @@ from evals.checks.base import LocalCheck
 from evals.graph import Graph, Problem
 from evals.mapping import FACTS
 from evals.models import Eval, EvalVersion
-from evals.options import refusals
 from evals.scoring import Scoring, drawing_of, resolve_graph
 from evals.steps import KINDS
 from evals.trial import try_out
@@ -29,6 +28,7 @@ from evals.views.versions import announce, promote
 from evalsite.pages.access import MemberRequest, member
 from history.fields import json_text
 from history.fingerprint import fingerprint
+from history.validating import refusals
 
 OFFERED_STEPS = [
     ("filter", "Filter"),

@@ -8,12 +8,12 @@ from evals.checks.judge import Judge
 from evals.checks.python import Python
 from evals.graph import MAX_ROUTES, DrawnStep, Node
 from evals.mapping import FIELD, PARTS
-from evals.options import refusals
 from evals.steps import KINDS, MAX_CONDITIONS, OPS, Ending, Filter, Review
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, Part, put
 from evals.views.step_fields import StepFields, as_typed, source_field
 from history.fields import as_text
+from history.validating import refusals
 
 KIND_CHOICES = [
     (group, [(kind.kind, kind.label) for kind in kinds])

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
-from evals.options import refusals
 from evals.views.parts import Part
 from evals.views.scorer_form import ScorerForm
 from experiments.views.setup.arranging import FORMS, prefixes_of
@@ -15,6 +14,7 @@ from experiments.views.setup.column_form import ColumnForm, ColumnPart
 from experiments.views.setup.inline_form import SETTINGS, InlineModel, InlinePrompt
 from experiments.views.setup.run_form import BASIC, RunForm
 from experiments.views.setup.shelf import Shelf
+from history.validating import refusals
 
 STEPS = ["Basic info", "Configuration", "Evaluations"]
 PART = re.compile(r"(columns|scorers)\[(\d+)\]\.?(.*)")

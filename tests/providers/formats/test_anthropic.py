@@ -170,6 +170,6 @@ def test_a_stream_is_heard_as_it_comes_and_asked_for_again_if_it_breaks(claude, 
     answers = iter([streamed(START, delta(0, text="Fo"), *broken), whole])
     mock.answer = lambda _: next(answers)
     job = Job(claude)
-    reply = job.run(job.caller.chat(job.provider_id, question(tools=[TOOL]), stream))
+    reply = job.run(job.caller.call(job.provider_id, question(tools=[TOOL]), stream))
     assert (reply.text, reply.reasoning, reply.tool_calls, reply.finish_reason) == ("Five", "Hm", [CALL], "tool_calls")
     assert (reply.input_tokens, reply.output_tokens) == (40, 8)

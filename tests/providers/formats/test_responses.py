@@ -95,5 +95,5 @@ def test_a_stream_is_heard_as_it_comes_and_asked_for_again_if_it_breaks(provider
     answers = iter([streamed(piece | {"delta": "Fo"}, *broken), streamed(piece, lambda: stream.text == "Fi", end)])
     mock.answer = lambda _: next(answers)
     job = Job(speaking("responses", provider, admin))
-    reply = job.run(job.caller.chat(job.provider_id, question(), stream))
+    reply = job.run(job.caller.call(job.provider_id, question(), stream))
     assert (reply.text, reply.tool_calls, reply.output_tokens) == ("Five", [CALL], 8)

@@ -106,7 +106,7 @@ def test_a_chat(each, mock, options):
     mock.answer = lambda _: failure(400)
     job = Job(each)
     with suppress(CallError):
-        job.run(job.caller.chat(job.provider_id, Chat("my model", MESSAGES, PARAMS), Stream() if options else None))
+        job.run(job.caller.call(job.provider_id, Chat("my model", MESSAGES, PARAMS), Stream() if options else None))
     with client_for(each.kind, mock.url) as client, suppress(openai.BadRequestError, anthropic.BadRequestError):
         create(client, each.kind, model="my model", **options)
     ours, theirs = zip(addressing(mock), mock.requests, strict=True)

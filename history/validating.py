@@ -1,9 +1,9 @@
-"""Options that come from outside, declared as pydantic models and refused in the site's own way."""
+"""Requests and options that come from outside, declared as pydantic models and refused in the site's own way."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import pydantic
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
@@ -13,17 +13,31 @@ from history.storable import storable
 M = TypeVar("M", bound=pydantic.BaseModel)
 
 
-class Options(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(
-        strict=True, extra="forbid", frozen=True, allow_inf_nan=False, serialize_by_alias=True
-    )
+class Shape(pydantic.BaseModel):
+    """A request. It refuses unknown keys, so that a misspelt option is not silently ignored."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    keeps_null: ClassVar[tuple[str, ...]] = ()  # any other null is a key left out
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None or key in cls.keeps_null}
 
     @classmethod
     def read(cls, given: Any) -> Self:
-        """A null counts as left out. Raises ValidationError({option: message})."""
-        if not isinstance(given, dict):
-            raise ValidationError({NON_FIELD_ERRORS: "This must be an object."})
-        return validated(cls, {name: value for name, value in given.items() if value is not None})[0]
+        """Raises ValidationError({path: message})."""
+        return validated(cls, given)[0]
+
+
+class Options(Shape):
+    """A shape that is stored and hashed as it was given, so no value is converted and none can change."""
+
+    model_config = pydantic.ConfigDict(
+        strict=True, coerce_numbers_to_str=False, frozen=True, allow_inf_nan=False, serialize_by_alias=True
+    )
 
 
 @dataclass(frozen=True)

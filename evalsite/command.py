@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from uuid import UUID, uuid4
 
@@ -33,7 +34,8 @@ def main() -> None:
         return
     try:
         configure()
-        django.setup()
+        if options.run is not _serve:
+            django.setup()
         if separate:
             logs.log_crashes()
         from evalsite.server.instance import require_sound_settings
@@ -65,6 +67,7 @@ def _parser() -> argparse.ArgumentParser:
 
     web = commands.add_parser("web", help="run the web server alone")
     web.add_argument("--fd", type=int, help=argparse.SUPPRESS)
+    web.add_argument("--greet", help=argparse.SUPPRESS)
     web.set_defaults(run=_web)
 
     worker = commands.add_parser("worker", help="run the workers alone")
@@ -73,10 +76,13 @@ def _parser() -> argparse.ArgumentParser:
     worker.add_argument("--cluster", type=UUID, default=uuid4(), help=argparse.SUPPRESS)
     worker.set_defaults(run=_worker)
 
+    migrate = commands.add_parser("migrate", help="bring the database up to date, as every start does")
+    migrate.set_defaults(run=_migrate)
+
     for command in (serve, web):
         command.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
         command.add_argument("--port", type=int, default=8000, help="port to listen on (default: %(default)s)")
-    for command in (web, worker):
+    for command in (web, worker, migrate):
         command.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
 
     key = commands.add_parser("create-key", help="print a new API key")
@@ -112,8 +118,11 @@ def _serve(options: argparse.Namespace) -> None:
 
 
 def _web(options: argparse.Namespace) -> None:
+    from evalsite.server.greeting import greet
     from evalsite.server.web import run_supervised, run_web
 
+    if options.greet:
+        threading.Thread(target=greet, args=[options.greet == "demo"], daemon=True).start()
     if options.supervised:
         run_supervised(options.fd)
     else:
@@ -129,6 +138,13 @@ def _worker(options: argparse.Namespace) -> None:
         run_cluster(options.cluster)
     else:
         Worker().run(None if options.health_port is None else listen(options.health_host, options.health_port))
+
+
+def _migrate(options: argparse.Namespace) -> None:
+    from evalsite.server.database import database
+
+    with database(share=True):
+        pass
 
 
 def _check(options: argparse.Namespace) -> None:

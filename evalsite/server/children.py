@@ -17,14 +17,15 @@ class Child:
         self.keep_open = keep_open
         self.process: subprocess.Popen[bytes] | None = None
 
-    def start(self) -> None:
+    def start(self, *this_time: str) -> subprocess.Popen[bytes]:
         self._kill_group()
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "evalsite", *self.arguments, "--supervised"],
+            [sys.executable, "-P", "-m", "evalsite", *self.arguments, *this_time, "--supervised"],
             stdin=subprocess.PIPE,
             pass_fds=self.keep_open,
             start_new_session=True,
         )
+        return self.process
 
     @property
     def running(self) -> bool:

@@ -8,7 +8,9 @@ from benchmarks.table import Line
 # Each has a `main()` that yields its lines as they are measured.
 NAMES = [
     "engine",
+    "cells",
     "watching",
+    "idle",
     "pages",
     "comparison",
     "client",

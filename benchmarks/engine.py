@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -73,12 +74,15 @@ def main() -> Iterator[Line]:
 
 
 def measure(name: str, load: Workload) -> tuple[Timing, int]:
-    """The first run of a fresh server, and how many requests it took."""
+    """A run and its requests. One of five rows goes before it, since no peer's start-up is counted either."""
     options = f"--latency={load.latency}", f"--rps={load.rps}", f"--fail={load.fail}"
     with servers.evalsite() as site, servers.provider(*options) as provider, browser(site) as page:
-        spec = runs.prepare(site, provider, name, load.rows) | {"concurrency": load.concurrency}
-        timing = runs.timed(site, spec, lambda address: page.goto(address, wait_until="commit"))
-        page.get_by_text(f"of {load.rows:,} passed").first.wait_for()
+        spec = runs.prepare(site, provider, name, load.rows) | {"concurrency": load.concurrency, "baseline": None}
+        for rows in (5, load.rows):
+            time.sleep(1)  # for the provider's allowance to fill again
+            provider.get("/reset")
+            timing = runs.timed(site, spec | {"limit": rows}, lambda address: page.goto(address, wait_until="commit"))
+            page.get_by_text(f"of {rows:,} passed").first.wait_for()
         return timing, provider.get("/stats").json()["requests"]
 
 

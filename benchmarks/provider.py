@@ -5,7 +5,8 @@ It listens on loopback only and needs nothing but the standard library.
     python -m benchmarks.provider --port 8099 --latency 0.2 --rps 50 --fail 0.05
 
 POST /v1/chat/completions answers "The answer is N." for the last "A + B" in the request,
-else "OK". A model whose name holds "weak" is off by one whenever A is a multiple of 5.
+else "OK". A model whose name holds "weak" is off by one whenever A is a multiple of 5;
+a "long" one says 20 KB first, a "judge" passes everything, and an "agent" first calls its tool.
 /audio/speech gives a WAV that holds its text, which /audio/transcriptions reads back; a "weak"
 model drops the last word. /images/generations and /images/edits give a PNG of coloured squares.
 GET /stats gives the counters; GET /reset gives them and clears them.
@@ -30,6 +31,7 @@ from typing import Any
 SUM = re.compile(r"(\d+) \+ (\d+)")
 LENGTH = re.compile(rb"content-length: *(\d+)", re.I)
 USAGE = {"prompt_tokens": 40, "completion_tokens": 8, "total_tokens": 48}
+ESSAY = " ".join("".join(random.Random(word).choices("aeioubcdfglmnprst", k=7)) for word in range(2500)) + ". "
 RATE = 8000
 HUM = bytes([124] * 20 + [132] * 20)
 
@@ -108,7 +110,12 @@ def completion(body: bytes) -> bytes:
     if sums := SUM.findall(json.dumps(request.get("messages"))):
         a, b = map(int, sums[-1])
         text = f"The answer is {a + b + ('weak' in model and a % 5 == 0)}."
-    message = {"role": "assistant", "content": text}
+    if "judge" in model:
+        text = '{"reason": "It gives a sum.", "score": 1}'
+    message: dict[str, Any] = {"role": "assistant", "content": ESSAY + text if "long" in model else text}
+    if "agent" in model and request["messages"][-1]["role"] != "tool":
+        function = {"name": request["tools"][0]["function"]["name"], "arguments": "{}"}
+        message |= {"content": None, "tool_calls": [{"id": "call_1", "type": "function", "function": function}]}
     base: dict[str, Any] = {"id": "chatcmpl-1", "created": int(time.time()), "model": model}
     if not request.get("stream"):
         choice = {"index": 0, "message": message, "finish_reason": "stop"}

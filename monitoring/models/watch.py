@@ -127,13 +127,20 @@ class Watch(models.Model):
     def unpriced_today(self) -> int:
         return self.unpriced_calls if self.spent_on == today() else 0
 
-    def hold(self, unstored: float = 0, unstored_calls: int = 0) -> str:
+    def charge(self, dollars: float, unpriced_calls: int) -> None:
+        """Under its row's lock. A refund for a call of yesterday's takes today's figures no lower than zero."""
+        self.spent = max(0, round(self.spent_today + dollars, 12))
+        self.unpriced_calls = max(0, self.unpriced_today + unpriced_calls)
+        self.spent_on = today()
+        self.save(update_fields=["spent", "unpriced_calls", "spent_on"])
+
+    def hold(self) -> str:
         """Why no judge may be called for live traffic just now, if so."""
         if not self.enabled:
             return "Live scoring is switched off."
-        if self.daily_cap is not None and self.spent_today + unstored >= self.daily_cap:
+        if self.daily_cap is not None and self.spent_today >= self.daily_cap:
             return f"The daily cap of ${self.daily_cap:g} is spent. Scoring goes on at midnight UTC."
-        if self.unpriced_today + unstored_calls >= self.daily_unpriced_calls:
+        if self.unpriced_today >= self.daily_unpriced_calls:
             return f"The {self.daily_unpriced_calls:,} unpriced calls a day are used. Scoring goes on at midnight UTC."
         return ""
 

@@ -1,11 +1,16 @@
+"""An eval's daily cap. Each call is booked in the database before it is made, so the cap holds over all pumps."""
+
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 
-from django.db import transaction
+from django.db import close_old_connections, transaction
 
 from evals.models import Eval
+from jobs.context import Context
+from jobs.outages import DATABASE_LOST
+from jobs.pump import DatabaseThread
 from monitoring.models import Watch
-from monitoring.models.watch import today
 from providers.chat import Reply
 
 Cost = float | None
@@ -15,49 +20,62 @@ class HeldError(Exception):
     """No judge may be called just now."""
 
 
-class Allowance:
-    """An eval's daily cap as one pump sees it: what all pumps have stored, and what this one has spent since."""
+@dataclass(slots=True)
+class Bill:
+    """What was booked for a target's calls, and what those that were answered did cost."""
 
-    def __init__(self, saved: Eval) -> None:
-        self._watch = Watch.of(saved)
-        self._unstored: list[Cost] = []
-        self._last: list[Cost] = []  # the cost of the latest call, once there is one
-        self._in_flight = 0
-        self._landed = asyncio.Event()
+    booked: list[Cost] = field(default_factory=list)
+    paid: list[Cost] = field(default_factory=list)
+
+
+class Allowance:
+    def __init__(self, saved: Eval, context: Context) -> None:
+        self._eval, self._commons = saved, context.commons
+        self._held = ""  # as last read, so that a spent cap costs no query for each target
+        self._usual: Cost = None  # what the latest call cost
+        self._answered = False
+        self._first_call = asyncio.Lock()
 
     def refresh(self) -> None:
-        self._watch = Watch.of(self._watch.eval)
+        self._held = Watch.of(self._eval).hold()
 
-    async def spend(self, call: Callable[[], Awaitable[Reply]]) -> Reply:
-        """A call waits if those in flight, each costing what the last did, might use up what is left."""
-        while self._in_flight and (not self._last or self._hold(self._last * self._in_flight)):
-            self._landed.clear()
-            await self._landed.wait()
-        if reason := self._hold([]):
-            raise HeldError(reason)
-        self._in_flight += 1
+    async def spend(self, call: Callable[[], Awaitable[Reply]], bill: Bill) -> Reply:
+        """A call is booked at what the last one cost, so the first goes alone."""
+        async with self._first_call:
+            if not self._answered:
+                return await self._spend(call, bill)
+        return await self._spend(call, bill)
+
+    def settle(self, bills: list[Bill]) -> None:
+        """Put what was paid in the place of what was booked. After a crash the booking stands."""
+        if booked := [cost for bill in bills for cost in bill.booked]:
+            paid = [cost for bill in bills for cost in bill.paid]
+            dollars = sum(filter(None, paid)) - sum(filter(None, booked))
+            self._locked_watch().charge(dollars, paid.count(None) - booked.count(None))
+
+    async def _spend(self, call: Callable[[], Awaitable[Reply]], bill: Bill) -> Reply:
+        expected = self._usual
         try:
-            reply = await call()
-        finally:
-            self._in_flight -= 1
-            self._landed.set()
-        self._last = [reply.cost]
-        self._unstored.append(reply.cost)
+            held = self._held or await self._commons.service(DatabaseThread)(self._book, expected)
+        except DATABASE_LOST:
+            held = "The database was away."
+        if held:
+            raise HeldError(held)
+        bill.booked.append(expected)
+        reply = await call()
+        bill.paid.append(reply.cost)
+        self._usual, self._answered = reply.cost, True
         return reply
 
-    def store(self, costs: list[Cost]) -> None:
-        if not costs:
-            return
+    def _book(self, cost: Cost) -> str:
+        """Returns why not, if the call may not be made."""
+        close_old_connections()
         with transaction.atomic():
-            watch = Watch.objects.select_for_update(no_key=True).get(pk=self._watch.pk)
-            watch.spent = watch.spent_today + sum(filter(None, costs))
-            watch.unpriced_calls = watch.unpriced_today + costs.count(None)
-            watch.spent_on = today()
-            watch.save(update_fields=["spent", "unpriced_calls", "spent_on"])
-        self._watch = watch
-        for cost in costs:
-            self._unstored.remove(cost)
+            watch = self._locked_watch()
+            self._held = held = watch.hold()
+            if not held:
+                watch.charge(cost or 0, int(cost is None))
+            return held
 
-    def _hold(self, expected: list[Cost]) -> str:
-        costs = self._unstored + expected
-        return self._watch.hold(sum(filter(None, costs)), costs.count(None))
+    def _locked_watch(self) -> Watch:
+        return Watch.objects.select_for_update(no_key=True).get(eval=self._eval)

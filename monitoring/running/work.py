@@ -20,7 +20,7 @@ from jobs.kinds import Key, Work
 from jobs.models import Job
 from monitoring.answers import known_answers
 from monitoring.models import OWED, Question, Result, Round, State, consults
-from monitoring.running.allowance import Allowance, HeldError
+from monitoring.running.allowance import Allowance, Bill, HeldError
 from monitoring.running.rounds import KIND
 from monitoring.running.storing import write
 from providers.caller import Caller
@@ -43,7 +43,7 @@ class Task:
     result: evals.Result | None = None
     held: str = ""  # why a judge was not called
     mishap: bool = False  # the judge timed out or broke, perhaps because of this very target
-    costs: list[float | None] = field(default_factory=list)  # of the calls that count against the daily cap
+    bill: Bill = field(default_factory=Bill)  # of the calls that count against the daily cap
 
 
 class Score(Work[Task, Task], kind=KIND):
@@ -53,7 +53,7 @@ class Score(Work[Task, Task], kind=KIND):
         self.program = self.version.program()
         self.places = {node.id: place for place, node in enumerate(self.version.nodes)}
         self.consults = consults(self.version)
-        self.allowance = Allowance(self.version.eval)
+        self.allowance = Allowance(self.version.eval, context)
         self.may_call = self.round.confirmed or not self.round.rescoring
         self.caller_expires = 0.0
 
@@ -79,7 +79,7 @@ class Score(Work[Task, Task], kind=KIND):
         return task
 
     def store(self, tasks: list[Task]) -> None:
-        self.allowance.store([cost for task in tasks for cost in task.costs])
+        self.allowance.settle([task.bill for task in tasks])
         results = [task.result for task in tasks if task.result]
         scored = [task for task in tasks if task.result and task.result.verdict != Verdict.UNDECIDED]
         ids = write(self.round, [self._row(task) for task in scored if not task.earlier], replacing=False)
@@ -126,12 +126,10 @@ class Score(Work[Task, Task], kind=KIND):
         if self.round.rescoring or (task.earlier and task.earlier.rescored):  # that had a go-ahead of its own
             return await self._call(task, provider_id, call)
         try:
-            reply = await self.allowance.spend(lambda: self._call(task, provider_id, call))
+            return await self.allowance.spend(lambda: self._call(task, provider_id, call), task.bill)
         except HeldError as held:
             task.held = str(held)
             raise CallError(task.held, outage=True) from None
-        task.costs.append(reply.cost)
-        return reply
 
     async def _call(self, task: Task, provider_id: str, call: Call) -> Reply:
         try:

@@ -11,7 +11,7 @@ from providers import patience
 from providers.models import Price
 from tests.evals.support import ending, step
 from tests.monitoring.support import YES, answers, approve, at_rest, judge, publish, retried, verdicts
-from tests.support.provider import failure
+from tests.support.provider import Answer, failure
 from tests.support.team import last_audit
 from tests.traces.sending import START
 
@@ -144,7 +144,25 @@ def test_the_daily_cap_delays_results_until_the_next_day(editor, mock, pump, a_d
     assert retried(saved) == ["passed", "passed"]
 
 
-def test_calls_at_an_unknown_price_are_capped_by_number(editor, mock, pump):
+def test_the_daily_cap_holds_over_several_pumps(editor, mock, start_pump, a_dollar_a_call):
+    saved = approve(editor, publish(editor, check=judge()), cap=12).eval
+    mock.answer = lambda request: Answer(YES, delay=0.3)
+    answers(editor, *map(str, range(200)))
+    start_pump(), start_pump()
+    assert verdicts().count("passed") == len(mock.requests) == Watch.of(saved).spent_today
+    assert len(mock.requests) in (12, 13)  # a pump's first call has no cost to be booked at
+
+
+def test_a_call_that_fails_takes_nothing_from_the_daily_cap(editor, mock, pump, a_dollar_a_call):
+    saved = approve(editor, publish(editor, check=judge()), cap=100).eval
+    mock.answer = lambda request: failure(400) if len(mock.requests) > 1 else YES
+    answers(editor, "Hello", "Hi", "Hey")
+    assert verdicts().count("passed") == 1
+    assert (Watch.of(saved).spent_today, Watch.of(saved).unpriced_today) == (1, 0)
+
+
+def test_calls_at_an_unknown_price_are_capped_by_number(editor, mock, pump, start_pump):
+    start_pump()
     approve(editor, publish(editor, check=judge()), daily_unpriced_calls=5)
     answers(editor, *map(str, range(200)))
     found = verdicts()

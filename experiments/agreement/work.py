@@ -88,9 +88,16 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
 
     async def ready(self) -> None:
         if self.rule["match"] == "judge":
-            await self.budget.allows()
+            await self.budget.start()
 
     async def perform(self, vote: Vote) -> Vote:
+        try:
+            return await self._count(vote)
+        finally:
+            if self.rule["match"] == "judge":
+                self.budget.finish(vote.spent)
+
+    async def _count(self, vote: Vote) -> Vote:
         if vote.taken_before:
             return vote
         try:

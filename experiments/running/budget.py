@@ -6,6 +6,7 @@ from experiments.models import Revision
 from jobs import actions as jobs
 
 LOOK_SECONDS = 0.02
+RAMP = 4  # more units may be in flight for each that has shown what one costs
 
 
 class Budget:
@@ -15,11 +16,22 @@ class Budget:
         self.spent = revision.spent  # by all pumps, as last read
         self.own = 0.0  # by this pump; the event loop writes it
         self.own_stored = 0.0  # the part of that which `spent` includes; the database thread writes it
+        self._running = self._finished = 0  # units
+        self._dearest = 0.0
+        self._queue = asyncio.Lock()
 
-    async def allows(self) -> None:
-        """Other pumps spend from the same cap unseen, so each uses only half of what is left between two flushes."""
-        while self.cap is not None and 2 * (self.own - self.own_stored) >= self.cap - self.spent:  # noqa: ASYNC110
-            await asyncio.sleep(LOOK_SECONDS)
+    async def start(self) -> None:
+        """Wait until the cap has room for another unit. Each must then `finish`."""
+        if self.cap is not None:
+            async with self._queue:
+                while not self._has_room(self.cap - self.spent):  # noqa: ASYNC110
+                    await asyncio.sleep(LOOK_SECONDS)
+        self._running += 1
+
+    def finish(self, cost: float) -> None:
+        self._running -= 1
+        self._finished += 1
+        self._dearest = max(self._dearest, cost)
 
     def spend(self, cost: float | None) -> float:
         self.own += cost or 0
@@ -35,3 +47,8 @@ class Budget:
         stored.update(spent=self.spent)
         if self.cap is not None and self.spent >= self.cap:
             jobs.stop(self.revision.job, f"It reached its spending cap of ${self.cap:g}.", interrupt=False)
+
+    def _has_room(self, left: float) -> bool:
+        """Units in flight count as the dearest so far. Other pumps spend unseen, so each uses half of what is left."""
+        unseen = self.own - self.own_stored + self._running * self._dearest
+        return self._running <= RAMP * self._finished and 2 * unseen < left

@@ -84,9 +84,15 @@ class Run(Work[Task, Task], kind="experiment"):
         return tasks
 
     async def ready(self) -> None:
-        await self.budget.allows()
+        await self.budget.start()
 
     async def perform(self, task: Task) -> Task:
+        try:
+            return await self._answer_and_score(task)
+        finally:
+            self.budget.finish(task.spent)
+
+    async def _answer_and_score(self, task: Task) -> Task:
         if task.erased:
             return self.give_up(task, "The row has been erased.")
         answerer, cell = task.answerer, task.made.cell

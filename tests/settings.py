@@ -9,6 +9,7 @@ os.environ.pop("DATABASE_URL", None)
 from evalsite.command import configure
 
 configure()
+os.environ["DJANGO_SETTINGS_MODULE"] = __name__  # or xdist's workers would take the real ones, and share our folder
 
 from evalsite.settings import *  # noqa: E402, F403
 

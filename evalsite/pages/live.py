@@ -23,6 +23,7 @@ from accounts.roles import Role
 from evalsite.middleware import browser_time_zone
 from evalsite.pages.sockets import FORBIDDEN, Admission, admit, lapsed
 from jobs import notices
+from jobs.outages import DATABASE_LOST, will_pass
 
 MIN_PAUSE_SECONDS = 0.2
 MAX_PAUSE_SECONDS = 5  # it looks again unasked: access may have ended, or a notice been lost
@@ -86,7 +87,7 @@ class Feed:
         try:
             html, refused = await database_sync_to_async(self._look)([viewer.admission for viewer in viewers])
         except Exception as error:
-            if not isinstance(error, Http404):
+            if not (isinstance(error, Http404) or will_pass(error)):
                 logger.exception("A live page could not be read")
             for viewer in viewers:
                 viewer.end(FORBIDDEN if isinstance(error, Http404) else TRY_AGAIN)
@@ -153,7 +154,11 @@ class Viewer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 self.feed.leave(self)
 
     async def connect(self) -> None:
-        if admission := await database_sync_to_async(admit)(self.scope, Role.VIEWER):
+        try:
+            admission = await database_sync_to_async(admit)(self.scope, Role.VIEWER)
+        except DATABASE_LOST:
+            admission = None  # a browser tries a refused handshake again
+        if admission:
             self.admission = admission
             self.feed = self.kind.joined_by(self)
             await self.feed.refresh()  # or it might be sent something older than the page that it has just loaded

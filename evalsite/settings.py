@@ -193,7 +193,7 @@ if env.str("EVALSITE_S3_BUCKET", default=""):  # the key and the region are boto
         raise postgres.StartError("EVALSITE_S3_BUCKET needs Evalsite's s3 extra: pip install 'django-storages[s3]'")
     _bucket, _, _prefix = env.str("EVALSITE_S3_BUCKET").strip("/").partition("/")
     _s3 = {"bucket_name": _bucket, "location": _prefix, "endpoint_url": env.str("EVALSITE_S3_URL", default="") or None}
-    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _s3}
+    STORAGES["default"] = {"BACKEND": "media.bucket.BucketStorage", "OPTIONS": _s3}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["evalsite.api.keys.KeyAuthentication"],

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import IO
 
@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor
+from accounts.models import Project
 from accounts.roles import Role
 from history.audit import record
 from jobs.chores import chore
@@ -25,6 +26,7 @@ from media.uses import digests_in_use
 WRITERS = 4
 SWEPT_AT_ONCE = 1000
 LOOK_AGAIN = timedelta(days=7)
+ERASABLE = ("datasets.Row", "experiments.Cell")
 
 Files = Mapping[Written, Callable[[], bytes]]  # each with the way to read it, so that only a few are in memory
 
@@ -57,18 +59,18 @@ def keep(files: Files, *, actor: Actor) -> None:
 
 @contextmanager
 def releasing(project_id: int) -> Iterator[None]:
-    """Inside a transaction, remove at once the files whose last use this block ends."""
+    """Inside a transaction, remove at once the files whose last use, by a row or an answer, this block ends."""
     held = MediaFile.objects.filter(project=project_id)
-    before = digests_in_use(project_id) if held.exists() else set()
+    before = digests_in_use(project_id, ERASABLE) if held.exists() else set()
     yield
-    if before and (released := before - digests_in_use(project_id)):
+    if before and (released := before - digests_in_use(project_id, ERASABLE)):
         _remove_unused(project_id, held.filter(digest__in=released))
 
 
 @chore(every=timedelta(hours=6), only_if="EXISTS (SELECT FROM media_mediafile WHERE check_at < now())")
 @transaction.atomic
 def sweep() -> bool:
-    """One project at a time, as finding what is in use reads all its rows and answers."""
+    """One project at a time, as finding what is in use reads all its records."""
     due = MediaFile.objects.filter(check_at__lt=timezone.now())
     project_id = due.values_list("project", flat=True).first()
     if project_id is None:
@@ -77,6 +79,21 @@ def sweep() -> bool:
     if _remove_unused(project_id, due, SWEPT_AT_ONCE) < SWEPT_AT_ONCE:
         due.update(check_at=timezone.now() + LOOK_AGAIN)
     return True
+
+
+@chore(every=LOOK_AGAIN)
+def sweep_strays() -> None:
+    """Bytes that a crash or a rollback left without a record.
+
+    Those older than their project are spared: the storage has been given another database, and they are the first's.
+    """
+    for project_id, created_at in Project.objects.values_list("pk", "created_at"):
+        held = {reference.digest for reference in store.held_by(project_id)}
+        for path in store.paths_in(project_id):
+            if path.rpartition("/")[2].removesuffix(store.THUMBNAIL) not in held:
+                with suppress(FileNotFoundError):
+                    if created_at < default_storage.get_modified_time(path) < timezone.now() - store.GRACE:
+                        default_storage.delete(path)
 
 
 def _remove_unused(project_id: int, files: QuerySet[MediaFile], at_most: int | None = None) -> int:

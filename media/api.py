@@ -33,7 +33,7 @@ class Uploads(Endpoint):
     def post(self, request: Request, body: Body[NewMedia]) -> Created[MediaJson]:
         """Upload media.
 
-        An audio file or an image. It is removed after a day unless a cell holds its `reference`.
+        An audio file or an image. It is removed after a day unless something holds its `reference`.
         """
         held = upload(body.read()["file"], actor=self.actor)
         return filled(MediaJson, held, reference=str(held.reference), kind=held.reference.kind)

@@ -15,3 +15,8 @@ class FolderStorage(FileSystemStorage):
         part = super()._save(f"{name}.{uuid4().hex}", content)  # type: ignore[misc]
         Path(self.path(part)).replace(self.path(name))
         return name
+
+    def read_span(self, name: str, span: range) -> bytes:
+        with self.open(name) as file:
+            file.seek(span.start)
+            return bytes(file.read(len(span)))

@@ -14,7 +14,7 @@ from media.references import IMAGE
 
 RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})", re.IGNORECASE)
 HEADERS = {
-    "Cache-Control": "private, max-age=3600",
+    "Cache-Control": "private, no-cache",  # a browser asks each time, so it never shows an erased file
     "Vary": "Authorization, Cookie",
     # The inline style is the browser's own, around an image that is opened by itself.
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox",
@@ -70,7 +70,6 @@ def _file(request: HttpRequest, held: MediaFile, tag: str) -> HttpResponse:
     reply["Content-Length"] = len(span)
     reply["Content-Disposition"] = f'inline; filename="{held.reference.filename}"'
     if span and request.method == "GET":
-        with default_storage.open(store.path_of(held.project_id, held.digest)) as file:
-            file.seek(span.start)
-            reply.content = file.read(len(span))
+        path = store.path_of(held.project_id, held.digest)
+        reply.content = default_storage.read_span(path, span)  # type: ignore[attr-defined]
     return reply

@@ -3,7 +3,8 @@
 Storing has two halves, so that a pump can `write` on any thread, and `record` in the transaction of its batch.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -17,6 +18,7 @@ from media.models import MediaFile
 from media.references import Reference
 
 GRACE = timedelta(days=1)  # for whoever stored a file to put its reference somewhere
+THUMBNAIL = ".thumbnail"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,14 @@ def path_of(project_id: int, digest: str) -> str:
 
 
 def thumbnail_path_of(project_id: int, digest: str) -> str:
-    return f"{path_of(project_id, digest)}.thumbnail"
+    return path_of(project_id, digest) + THUMBNAIL
+
+
+def paths_in(project_id: int) -> Iterator[str]:
+    """Of all that the storage has for the project, recorded or not."""
+    with suppress(FileNotFoundError):
+        for folder in default_storage.listdir(root := f"media/{project_id}")[0]:
+            yield from (f"{root}/{folder}/{name}" for name in default_storage.listdir(f"{root}/{folder}")[1])
 
 
 def write(project_id: int, content: bytes) -> Written:

@@ -7,7 +7,6 @@ from django.utils import timezone
 from accounts.models import Named, not_found
 from history.fields import OrderedJSONField
 from history.models import Authored, Version
-from media.uses import holds_references
 from prompts import templating
 
 PRODUCTION = "production"
@@ -73,10 +72,6 @@ class Draft(Authored, Wording):
 
     def __str__(self) -> str:
         return f"{self.prompt.name}, draft by {self.author_name}"
-
-
-holds_references(PromptVersion, "prompt__project", "messages")
-holds_references(Draft, "prompt__project", "messages")
 
 
 class Label(models.Model):

@@ -7,7 +7,6 @@ from typing_extensions import TypedDict
 
 from history.fields import OrderedJSONField
 from history.models import Ranged, RangedQuerySet
-from media.uses import holds_references
 
 
 class Origin(TypedDict):
@@ -50,9 +49,6 @@ class Row(Ranged):
 
     def __str__(self) -> str:
         return f"Row {self.scenario}"
-
-
-holds_references(Row, "dataset__project", "values", "expected", "proposal")
 
 
 class AnyOf(models.Lookup[Any]):

@@ -27,7 +27,7 @@ def put_part(upload: UUID, start: int, data: Any, *, actor: Actor) -> int:
     if start + len(outputs) > MAX_CELLS:
         raise ValidationError({"outputs": f"An upload may hold {MAX_CELLS:,} outputs."})
     part = OutputPart(
-        project=actor.project, upload=upload, start=start, count=len(outputs), content=json.dumps(outputs).encode()
+        project=actor.project, upload=upload, start=start, count=len(outputs), content=json.dumps(outputs)
     )
     OutputPart.objects.bulk_create(
         [part],
@@ -56,7 +56,7 @@ def take(upload: Upload, *, actor: Actor) -> Iterator[Any]:
             raise ValidationError({"upload": cause})
         reached += count
     for start, _ in places:
-        yield from json.loads(bytes(parts.values_list("content", flat=True).get(start=start)))
+        yield from json.loads(parts.values_list("content", flat=True).get(start=start))
     parts.delete()
 
 

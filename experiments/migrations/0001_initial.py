@@ -488,7 +488,7 @@ class Migration(migrations.Migration):
                 ("upload", models.UUIDField(help_text="Chosen by the sender.")),
                 ("start", models.PositiveIntegerField(help_text="The index of its first output in the whole list.")),
                 ("count", models.PositiveIntegerField()),
-                ("content", models.BinaryField(help_text="The outputs as JSON, not yet checked.")),
+                ("content", models.TextField(help_text="The outputs as JSON, not yet checked.")),
                 ("received_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "project",

@@ -7,7 +7,6 @@ from evals.results import Result
 from experiments.grading import CellStatus, unpack
 from history.fields import OrderedJSONField
 from history.models import Authored, Ranged, RangedQuerySet
-from media.uses import holds_references
 
 
 class Cell(Ranged):
@@ -61,12 +60,6 @@ class Cell(Ranged):
         """The comments on this cell, and on those that stood in its place in other revisions."""
         place = {"cell__column": self.column_id, "cell__position": self.position, "cell__repetition": self.repetition}
         return Comment.objects.filter(**place)
-
-
-holds_references(Cell, "column__experiment__project", "output", "extras")
-
-
-holds_references(Cell, "column__experiment__project", "output")
 
 
 class Comment(Authored):

@@ -29,7 +29,7 @@ class OutputPart(models.Model):
     upload = models.UUIDField(help_text="Chosen by the sender.")
     start = models.PositiveIntegerField(help_text="The index of its first output in the whole list.")
     count = models.PositiveIntegerField()
-    content = models.BinaryField(help_text="The outputs as JSON, not yet checked.")
+    content = models.TextField(help_text="The outputs as JSON, not yet checked.")
     received_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

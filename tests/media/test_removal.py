@@ -1,12 +1,21 @@
+import os
+import time
+from datetime import timedelta
+from uuid import uuid4
+
+from django.apps import apps
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from accounts.models import Project
 from datasets.actions.erasure import erase_row
-from experiments.models import Cell
-from media import actions, store
+from experiments.actions.parts import put_part
+from experiments.models import Cell, Comment
+from media import actions, store, uses
 from media.models import MediaFile
 from media.thumbnails import thumbnail_of
 from prompts.actions import publish
+from tests.agents.support import published, step
 from tests.datasets.factories import make_dataset
 from tests.experiments.factories import ingest
 from tests.media.samples import audio, image, stored
@@ -48,3 +57,39 @@ def test_the_sweep_takes_only_files_that_are_old_and_unused(editor, project, out
     stored(project, audio(2))
     assert [actions.sweep() for _ in range(4)] == [True, True, True, False]
     assert left(project, files) == {in_old_version, in_prompt, again}
+
+
+def test_a_file_stays_whatever_names_it(editor, project, provider, pump):
+    files = in_agent, in_comment, in_part, in_call, _ = [stored(project, image(seed)) for seed in range(5)]
+    published(editor.actor, step("look", f"Like {in_agent}"))
+    make_dataset(editor.actor, [{"q": "?", "expected": "!"}])
+    ingest(editor, ["!"], dataset="qa")
+    Cell.objects.update(tool_calls=[{"function": {"name": "show", "arguments": f'{{"image": "{in_call}"}}'}}])
+    Comment.objects.create(cell=Cell.objects.get(), text=f"See {in_comment}")
+    put_part(uuid4(), 0, {"outputs": [{"item_position": 0, "output": str(in_part)}]}, actor=editor.actor)
+    MediaFile.objects.update(check_at=timezone.now())
+    actions.sweep()
+    assert left(project, files) == {in_agent, in_comment, in_part, in_call}
+
+
+def test_graphs_and_traces_are_among_the_places_that_are_read():
+    read = {model._meta.label: (path, fields) for model, path, fields in uses.places()}
+    assert read["evals.EvalVersion"][0] == "eval__project"
+    assert "graph" in read["experiments.Scorer"][1]
+    assert {"input", "output", "attributes"} <= set(read["traces.Span"][1])
+    assert all(apps.get_model(label) for label in (*uses.QUOTING, *actions.ERASABLE))
+
+
+def test_bytes_without_a_record_are_swept_unless_they_are_new_or_another_databases(project):
+    Project.objects.update(created_at=timezone.now() - timedelta(days=9))
+    held = stored(project, image(0))
+    thumbnail_of(MediaFile.objects.get())
+    stray, fresh, earlier = (store.write(project.pk, image(seed)).reference for seed in (1, 2, 3))
+    days = {
+        store.path_of(project.pk, one.digest): age for one, age in [(held, 2), (stray, 2), (fresh, 0), (earlier, 10)]
+    }
+    days[store.thumbnail_path_of(project.pk, held.digest)] = 2
+    for path, age in days.items():
+        os.utime(default_storage.path(path), (time.time() - age * 86400,) * 2)
+    actions.sweep_strays()
+    assert set(days) - set(store.paths_in(project.pk)) == {store.path_of(project.pk, stray.digest)}

@@ -45,7 +45,7 @@ def test_a_file_is_never_active_nor_publicly_cached(viewer, project, sound, djan
     assert (reply.status_code, reply.content, reply["Accept-Ranges"]) == (200, SOUND, "bytes")
     assert reply["X-Content-Type-Options"] == "nosniff"
     assert {"default-src 'none'", "sandbox"} <= set(reply["Content-Security-Policy"].split("; "))
-    assert reply["Cache-Control"].startswith("private")
+    assert reply["Cache-Control"] == "private, no-cache"
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,14 @@ def lower_is_better(graph: Graph) -> bool:
     return not others and KINDS[first["kind"]].lower_is_better
 
 
+def rate_name(graph: Graph) -> str:
+    """The usual short name of the eval's score, if that is an error rate."""
+    step = graph["steps"][0]
+    heard = "CER" if step.get("by_character") else "WER"
+    names = {"word_error_rate": "WER", "character_error_rate": "CER", "transcribed_back": heard}
+    return names.get(step["kind"], "") if lower_is_better(graph) else ""
+
+
 def inputs_of(nodes: Sequence[Node]) -> list[str]:
     """Those that a scorer's mapping may point elsewhere."""
     return list(dict.fromkeys(name for node in nodes for name in node.step.inputs if name not in node.mapping))

@@ -14,13 +14,12 @@ from datasets.selection import Selection
 from datasets.values import GLIMPSE_CHARACTERS, cell_of, glimpse
 from experiments.comparison.verdict import verdicts_of
 from experiments.grading import CellStatus, mean_score
-from experiments.models import Cell, Column, Comparison, Revision, Scorer
+from experiments.models import Cell, Column, Comparison, Revision
 from experiments.scope import scope
 from history.packing import numbers_of, packed
 
 MARKS = {"length": "cut off", "incomplete": "cut off", "refusal": "refused", "content_filter": "filtered"}
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
-RATES = {"word_error_rate": "WER", "character_error_rate": "CER"}  # shown in each cell, by their usual short names
 POSITION = ("position", ">i4")
 
 Positions = NDArray[np.int64]
@@ -136,7 +135,7 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
         Func("extras", template="%(expressions)s ->> 'finish_reason'", output_field=TextField()),
     ]
     found = revision.cells().filter(position__in=shown).order_by("repetition")
-    rated = [(scorer.place, name) for scorer in revision.scorers if (name := rate_name(scorer))]
+    rated = [(scorer.place, name) for scorer in revision.scorers if (name := scorer.rate_name)]
     wanted = found.values_list("position", "column", "scores", *short, "tool_calls", "overruled")
     for position, column, scores, *cell in wanted:
         rates = [(name, scores[place]) for place, name in rated if scores and scores[place] is not None]
@@ -153,14 +152,6 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
         )
         for position, row in zip(shown, map(rows.__getitem__, row_ids), strict=True)
     ]
-
-
-def rate_name(scorer: Scorer) -> str:
-    """The short name of its score, if that is an error rate."""
-    step = scorer.graph["steps"][0]
-    if step["kind"] == "transcribed_back":
-        return "CER" if step.get("by_character") else "WER"
-    return RATES.get(step["kind"], "") if scorer.lower_is_better else ""
 
 
 def _means(cells: QuerySet[Cell], measure: F | Case, rows: int) -> NDArray[np.float64]:

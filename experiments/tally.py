@@ -1,11 +1,12 @@
 """A column's running totals. Every figure knows how many cells it stands on."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from math import ceil
 from typing import Any, Protocol, Self
 
+from evals.checks.error_rates import counts_in
 from evals.statistics import wilson
 from experiments.grading import VERDICTS, CellStatus
 
@@ -66,10 +67,18 @@ class Passes:
 class ScorerTally(Passes):
     skipped: int = 0
     score: Sum = field(default_factory=Sum)
+    mistakes: int = 0  # of an error rate: the errors in `length` words or characters, over `counted` cells
+    length: int = 0
+    counted: int = 0
 
     @property
     def total(self) -> int:
         return self.scored + self.errored + self.skipped
+
+    @property
+    def error_rate(self) -> float | None:
+        """Of the whole corpus. Unknown if a scored cell has no counts, as leaving it out would flatter the rate."""
+        return self.mistakes / self.length if self.length and self.counted == self.scored else None
 
 
 @dataclass(slots=True)
@@ -98,7 +107,8 @@ class Tally(Passes):
     def dump(self) -> dict[str, Any]:
         return asdict(self)
 
-    def add(self, cell: Counted) -> None:
+    def add(self, cell: Counted, notes: Sequence[dict[str, Any]] = ()) -> None:
+        """Only error rates need the cell's `notes`."""
         if cell.status == CellStatus.PENDING:
             return
         _count(self, cell.status)
@@ -109,6 +119,11 @@ class Tally(Passes):
         for scorer, letter, score in zip(self.scorers, cell.verdicts, cell.scores, strict=False):
             _count(scorer, VERDICTS[letter])
             scorer.score.add(score)
+        for scorer, note in zip(self.scorers, notes, strict=False):
+            if counts := counts_in(note.get("reason", "")):
+                scorer.mistakes += counts[0]
+                scorer.length += counts[1]
+                scorer.counted += 1
 
     def interval(self, repetitions: int) -> tuple[float, float] | None:
         """Of the pass rate, over rows: a row's repetitions are not independent evidence."""

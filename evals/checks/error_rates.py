@@ -19,6 +19,7 @@ from providers.models import ModelType
 
 WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 SPACES = re.compile(r"\s\s+")
+COUNTS = re.compile(r"([0-9]{1,9}) errors? in ([0-9]{1,9}) ")
 
 Normalise = Annotated[bool, Field(title="Ignore letter case, punctuation and spacing")]
 
@@ -91,6 +92,11 @@ class TranscribedBack(ModelCheck):
         if not (isinstance(given, str) and (said := _units(given, self._unit, self.normalise))):
             raise MissingError("the text that was spoken")
         return said
+
+
+def counts_in(reason: str) -> tuple[int, int] | None:
+    """The errors, and the length of what was said, behind one of these checks' scores."""
+    return (int(found[1]), int(found[2])) if (found := COUNTS.match(reason)) else None
 
 
 def _units(text: str, unit: str, normalise: bool) -> Sequence[str]:

@@ -44,6 +44,7 @@ class Passes(TypedDict):
 class ColumnScorerJson(Passes):
     name: str
     skipped: int
+    error_rate: float | None
 
 
 class CellErrorJson(TypedDict):
@@ -200,7 +201,13 @@ def _column_json(revision: Revision, column: Column) -> ColumnJson:
         mean_latency_ms=tally.latency_ms.mean,
         errors=[{"message": message, "cells": cells} for message, cells in tally.errors.items()],
         scorers=[
-            filled(ColumnScorerJson, own, name=scorer.name, mean_score=own.score.mean)
+            filled(
+                ColumnScorerJson,
+                own,
+                name=scorer.name,
+                mean_score=own.score.mean,
+                error_rate=own.error_rate if scorer.rate_name else None,
+            )
             for scorer, own in zip(revision.scorers, tally.scorers, strict=True)
         ],
     )

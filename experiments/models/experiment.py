@@ -250,3 +250,7 @@ class Scorer(Ranged):
     @property
     def lower_is_better(self) -> bool:
         return reach.lower_is_better(self.graph)
+
+    @property
+    def rate_name(self) -> str:
+        return reach.rate_name(self.graph)

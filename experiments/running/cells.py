@@ -70,7 +70,7 @@ def write(revision: Revision, drafts: Sequence[Draft]) -> None:
             assert cursor.rowcount == len(batch), "A finished cell was about to be written twice."
     tallies = {column.pk: revision.tally(column) for column in revision.columns}
     for draft in drafts:
-        tallies[draft.column_id].add(draft)
+        tallies[draft.column_id].add(draft, draft.notes)
     revision.tallies = {ids[column]: tally.dump() for column, tally in tallies.items()}
 
 
@@ -108,6 +108,8 @@ def reopen(revision: Revision, cells: QuerySet[Cell], kept: Sequence[int | None]
 def recount(revision: Revision, column: Column) -> None:
     tally = Tally.load(None, revision.experiment.cells_per_column, len(revision.scorers))
     finished = revision.cells(column).exclude(status=CellStatus.PENDING)
-    for cell in finished.values_list("status", "error", "verdicts", "scores", *MEASURES, named=True).iterator(BATCH):
-        tally.add(cell)
+    rated = any(scorer.rate_name for scorer in revision.scorers)
+    wanted = ["status", "error", "verdicts", "scores", *MEASURES, *["notes"] * rated]
+    for cell in finished.values_list(*wanted, named=True).iterator(BATCH):
+        tally.add(cell, getattr(cell, "notes", ()))
     revision.tallies[str(column.pk)] = tally.dump()

@@ -106,7 +106,7 @@ class GridView:
             "with_the_winner": self.revision.agreed.get("with_the_winner", {}).get(str(column.pk)),
             "interval": tally.interval(self.revision.experiment.repetitions),
             "scorers": [
-                (scorer, own, grid.rate_name(scorer))
+                (scorer, own, scorer.rate_name)
                 for scorer, own in zip(self.revision.scorers, tally.scorers, strict=True)
             ],
         }

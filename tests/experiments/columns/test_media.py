@@ -1,5 +1,6 @@
 import base64
 
+import jiwer
 import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
@@ -214,3 +215,22 @@ def test_speech_is_saved_as_expected_but_not_judged_in_pairs(editor, rows):
     assert "reads text" in str(judged.json())
     saved = editor.api.post(f"/api/v1/experiments/{experiment['id']}/save-outputs", {"fill_empty_only": False})
     assert accepted(saved)["proposed"] == 3
+
+
+def test_a_columns_error_rate_is_jiwers_over_the_whole_corpus(editor, mock):
+    said, heard = (
+        ["yes", "one two three four five six seven eight", "hello there"],
+        ["no no no", "one two three four five six seven eight", ""],
+    )
+    make_dataset(
+        editor.actor,
+        [{"clip": held(editor.actor, spoken(one)), "expected": truth} for truth, one in zip(said, heard, strict=True)],
+    )
+    scorers = [{"check": "word_error_rate"}, {"check": "character_error_rate"}, {"check": "exact_match"}]
+    experiment = run(editor, type="stt", columns=[stt()], scorers=scorers)
+    rates = [pytest.approx(jiwer.wer(said, heard)), pytest.approx(jiwer.cer(said, heard)), None]
+
+    assert [scorer["error_rate"] for scorer in experiment["columns"][0]["scorers"]] == rates
+    assert "WER <b>45.5%</b> · row mean 66.7%" in editor.client.get(experiment["url"]).text
+    again = act(editor, experiment, "rerun", column=experiment["columns"][0]["id"], position=0)
+    assert [scorer["error_rate"] for scorer in again["columns"][0]["scorers"]] == rates

@@ -62,10 +62,10 @@ def delete_provider(provider: Provider, *, actor: Actor) -> None:
 
 
 def check_connection(provider: Provider, model: str = "", *, actor: Actor) -> probe.Finding:
-    """Ask for the list of models, and keep it. With `model`, also send that model one short message."""
+    """Ask for the list of models, and keep it. With `model`, also make one small call of that model's type."""
     actor.require(Role.ADMIN, provider.project_id)
     _refuse_recorded(provider)
-    finding = probe.examine(provider, model)
+    finding = probe.examine(provider, probe.small_call(model, provider.type_of(model)) if model else None)
     known = sorted({*(finding.listed or provider.known_models), *([model] if finding.reply else [])})
     with transaction.atomic():
         Provider.objects.filter(pk=provider.pk, base_url=provider.base_url).update(known_models=known)

@@ -65,6 +65,11 @@ class Provider(Named):
         entered = {price.model: price.types for price in self.prices.all()}
         return {name: entered.get(name) or [_suggested_type(name)] for name in sorted({*self.known_models, *entered})}
 
+    def type_of(self, model: str) -> str:
+        """Of several, the first in the order of `ModelType`."""
+        types = self.types_by_model().get(model) or [_suggested_type(model)]
+        return min(types, key=ModelType.values.index)
+
     def models_for(self, model_type: str) -> list[str]:
         """What a picker offers. With several providers, prefetch "prices"."""
         return [name for name, types in self.types_by_model().items() if model_type in types]

@@ -22,7 +22,7 @@ from experiments.forecast import JUDGE_ANSWER_TOKENS
 from experiments.models import Judging
 from experiments.views.compare import find_sides, page_context
 from experiments.views.compare_display import Shown, query_for
-from providers.models import Provider
+from providers.models import ModelType, Provider
 
 EARLIER = 10
 
@@ -42,7 +42,7 @@ class JudgeForm(forms.Form):
     def __init__(self, data: Any, providers: list[Provider]) -> None:
         super().__init__(data)
         self.fields["provider"] = forms.ChoiceField(choices=[(str(one.pk), one.name) for one in providers])
-        self.models = sorted({model for provider in providers for model in provider.known_models})
+        self.models = sorted({model for provider in providers for model in provider.models_for(ModelType.LLM)})
 
 
 @member(Role.VIEWER)
@@ -114,4 +114,5 @@ def pairwise_stop(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 
 def _judges(request: MemberRequest) -> list[Provider]:
-    return list(Provider.objects.filter(project=request.actor.project).exclude(kind=Provider.Kind.RECORDED))
+    providers = Provider.objects.filter(project=request.actor.project).prefetch_related("prices")
+    return list(providers.exclude(kind=Provider.Kind.RECORDED))

@@ -90,6 +90,14 @@ def test_a_test_with_a_model_proves_the_key(admin, provider, mock):
     assert "refused the API key" in reply["message"]
 
 
+def test_a_test_calls_a_model_as_what_it_is(admin, provider, mock):
+    provider.prices.create(model="piper", types=["tts"])
+    assert all(
+        send(admin, "post", "/local/test", model=name).data["ok"] for name in ("piper", "whisper-1", "gpt-image-2")
+    )
+    assert mock.paths[1::2] == ["/v1/audio/speech", "/v1/audio/transcriptions", "/v1/images/generations"]
+
+
 def test_a_model_that_answers_is_known_even_if_the_server_lists_none(admin, provider, mock):
     mock.models = failure(404)
     assert not send(admin, "post", "/local/test").data["ok"]

@@ -6,6 +6,7 @@ from typing import Any
 from history.fingerprint import fingerprint
 
 Params = dict[str, Any]
+VERBATIM = "verbatim"  # in an assistant's message, the key for `Reply.verbatim`
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,7 @@ class Reply:
     cache_write_tokens: int | None = None  # among them too
     media: bytes | None = field(default=None, repr=False)  # the audio or the image
     units: dict[str, float] = field(default_factory=dict)  # what else it may be billed by, such as "input_characters"
+    verbatim: list[dict[str, Any]] | None = None  # its parts as they came, if the API wants them back with tool results
 
 
 class CallError(Exception):

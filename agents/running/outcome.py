@@ -1,7 +1,7 @@
 from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from secrets import token_hex
 from typing import Any
 
@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from providers.chat import CallError
 from traces.spans import Kind, SentSpan, trial_id
+
+INTERRUPTED = "Interrupted."
 
 
 @dataclass(slots=True)
@@ -30,22 +32,32 @@ class Outcome:
     metadata: dict[str, Any] = field(default_factory=dict)
     trace_id: str = field(default_factory=trial_id)
     spans: list[SentSpan] = field(default_factory=list)
+    open_spans: set[str] = field(default_factory=set)
 
     @contextmanager
     def span(self, name: str, kind: Kind, parent: SentSpan | None = None) -> Iterator[SentSpan]:
         now, attributes = timezone.now(), {"openinference.span.kind": kind.upper()}
         span = SentSpan(self.trace_id, token_hex(8), parent.span_id if parent else "", name, now, now, attributes)
         self.spans.append(span)
+        self.open_spans.add(span.span_id)
         try:
             yield span
         except CallError as error:
             span.failed, span.error = True, str(error)
             raise
         except CancelledError:
-            span.failed, span.error = True, "Interrupted."
+            span.failed, span.error = True, INTERRUPTED
             raise
         finally:
             span.ended_at = timezone.now()
+            self.open_spans.remove(span.span_id)
+
+    def so_far(self) -> "Outcome":
+        """A copy, in which all that is under way has been interrupted now."""
+        cut: dict[str, Any] = {"failed": True, "error": INTERRUPTED, "ended_at": timezone.now()}
+        return replace(
+            self, spans=[replace(one, **cut) if one.span_id in self.open_spans else one for one in self.spans]
+        )
 
 
 def note(span: SentSpan, side: str, value: Any) -> None:

@@ -26,13 +26,13 @@ class Runner:
         tools = Service.objects.filter(pk__in=[pk for version in versions for pk in version.service_ids])
         self._lines = {str(service.pk): Line(service, context) for service in (*tools, *services)}
 
-    async def run(self, version: AgentVersion, inputs: Mapping[str, Any], caller: Caller) -> Outcome:
+    async def run(self, version: AgentVersion, inputs: Mapping[str, Any], caller: Caller, outcome: Outcome) -> Outcome:
         """Only the inputs that are among the version's `variables` are read, or traced."""
-        return await Walk(version.graph, inputs, caller, self._lines).run(*self._names[version.pk])
+        return await Walk(version.graph, inputs, caller, self._lines, outcome).run(*self._names[version.pk])
 
     async def try_out(self, graph: Graph, inputs: Mapping[str, Any], caller: Caller, seconds: float) -> Outcome:
         """A graph that is not published. The services of its tools must be among `services`."""
-        return await Walk(graph, inputs, caller, self._lines).run("", "Draft", seconds)
+        return await Walk(graph, inputs, caller, self._lines, Outcome()).run("", "Draft", seconds)
 
     async def ask(self, service: Service, inputs: Mapping[str, Any]) -> Outcome:
         """All of `inputs` is sent, so leave Expected out."""

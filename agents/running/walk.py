@@ -13,7 +13,7 @@ from agents.tools import Tool
 from history.fields import as_text
 from prompts.templating import Message, MissingVariableError, compile_messages
 from providers.caller import Caller
-from providers.chat import CallError, Chat, Reply
+from providers.chat import VERBATIM, CallError, Chat, Reply
 from providers.formats.reading import object_of, text_of
 from traces.spans import Kind, SentSpan
 
@@ -24,10 +24,13 @@ T = TypeVar("T")
 
 
 class Walk:
-    def __init__(self, graph: Graph, inputs: Mapping[str, Any], caller: Caller, lines: Mapping[str, Line]) -> None:
+    def __init__(
+        self, graph: Graph, inputs: Mapping[str, Any], caller: Caller, lines: Mapping[str, Line], outcome: Outcome
+    ) -> None:
+        """`outcome` is filled in as it goes, so it holds the spend so far if the walk is cancelled."""
         self._graph, self._caller, self._lines = graph, caller, lines
         self._values = {name: inputs[name] for name in graph.inputs if name in inputs}
-        self._outcome = Outcome()
+        self._outcome = outcome
         self._ended = {step.name: asyncio.Event() for step in graph.steps}
         self._elapsed = dict.fromkeys(self._ended, 0.0)  # along the slowest way to the end of each step
         self._calls: dict[str, list[dict[str, Any]]] = {name: [] for name in self._ended}
@@ -91,21 +94,20 @@ class Walk:
         messages, tools = compile_messages(step.messages, self._values), self._graph.tools_of(step)
         params = step.params | ({"tools": [tool.definition for tool in tools.values()]} if tools else {})
         for rounds in range(step.max_rounds + 1):
-            text, calls = await self._ask(step, Chat(step.model, messages, params), span)
+            reply, calls = await self._ask(step, Chat(step.model, messages, params), span)
             if not calls:
-                return text
+                return reply.text
             self._calls[step.name] += calls
             if len(calls) > MAX_CALLS_IN_ROUND:
                 raise CallError(f"The model made {len(calls):,} tool calls at once. The limit is {MAX_CALLS_IN_ROUND}.")
             if rounds < step.max_rounds:
-                said: Message = {"role": "assistant", "content": text or None, "tool_calls": [*map(as_recalled, calls)]}
-                messages = [*messages, said, *await self._use(step, calls, tools, span)]
+                messages = [*messages, _recalled(reply, calls), *await self._use(step, calls, tools, span)]
                 # A call that is required is required once, or the step could never answer.
                 params = params | {"tool_choice": None}
         limit = f"{step.max_rounds} round{'s' * (step.max_rounds > 1)}"
         raise CallError(f"The model was still calling tools after its limit of {limit}.")
 
-    async def _ask(self, step: Step, chat: Chat, parent: SentSpan) -> tuple[str, list[dict[str, Any]]]:
+    async def _ask(self, step: Step, chat: Chat, parent: SentSpan) -> tuple[Reply, list[dict[str, Any]]]:
         self._go_on()
         with self._outcome.span(step.model, Kind.LLM, parent) as span:
             span.attributes |= {"llm.model_name": step.model, "gen_ai.input.messages": _parts(chat.messages)}
@@ -114,11 +116,12 @@ class Walk:
             reply = await self._caller.call(step.provider, chat)
             self._replies.append(reply)
             self._elapsed[step.name] += reply.latency_ms or 0
+            self._add_up()
             calls = [_whole(call) for call in reply.tool_calls or ()]
             said = {"role": "assistant", "content": reply.text, "tool_calls": calls}
             span.attributes |= {"gen_ai.output.messages": _parts([said]), "llm.finish_reason": reply.finish_reason}
             note_spend(span, reply.input_tokens, reply.output_tokens, reply.cost)
-        return reply.text, calls
+        return reply, calls
 
     async def _use(
         self, step: Step, calls: list[dict[str, Any]], tools: Mapping[str, Tool], parent: SentSpan
@@ -149,6 +152,11 @@ async def _together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(each) for each in work]
     return [task.result() for task in tasks]
+
+
+def _recalled(reply: Reply, calls: list[dict[str, Any]]) -> Message:
+    said: Message = {"role": "assistant", "content": reply.text or None, "tool_calls": [*map(as_recalled, calls)]}
+    return said | ({VERBATIM: reply.verbatim} if reply.verbatim else {})
 
 
 def _whole(call: dict[str, Any]) -> dict[str, Any]:

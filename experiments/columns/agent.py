@@ -8,11 +8,12 @@ from django.core.exceptions import ValidationError
 
 from accounts.models import Project
 from agents.models import Agent, AgentVersion, Service
+from agents.running import Outcome
 from datasets.models import Table
 from experiments.columns.base import Answerer, Facet, Means, Sent, Values
 from experiments.columns.fields import variable_keys
 from experiments.columns.made import Made
-from experiments.columns.traced import take_outcome
+from experiments.columns.traced import take_outcome, take_spend
 from experiments.forecast import ANSWER_TOKENS, Forecast, answer_tokens, mean_tokens
 from experiments.models import Column
 from experiments.spec import ColumnSpec
@@ -47,7 +48,9 @@ class AgentColumn(Answerer[Sent]):
         return Sent(self.given(values))
 
     async def answer(self, request: Sent, means: Means, made: Made) -> None:
-        take_outcome(await means.runner.run(self.version, request.inputs, means.caller), made)
+        outcome = Outcome()
+        made.salvage = lambda: take_spend(outcome.so_far(), made)
+        take_outcome(await means.runner.run(self.version, request.inputs, means.caller, outcome), made)
 
     def tools(self, request: Sent) -> list[dict[str, Any]] | None:
         return self.version.tools or None

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ class Made:
     cell: Draft
     file: Written | None = None
     spans: Sequence[SentSpan] = ()
+    salvage: Callable[[], None] | None = None  # takes what an unfinished answer has spent and traced
 
     def take(self, reply: Reply) -> None:
         cell = self.cell

@@ -102,8 +102,7 @@ class Run(Work[Task, Task], kind="experiment"):
                 await answerer.answer(request, self.means, task.made)
             except CallError as error:
                 return self.give_up(task, str(error))
-            finally:
-                task.spent += self.budget.spend(cell.cost)
+            task.spent += self.budget.spend(cell.cost)
             task.results = [None] * len(self.programs)
         subject = Subject(
             output=cell.output,
@@ -125,6 +124,9 @@ class Run(Work[Task, Task], kind="experiment"):
     def give_up(self, task: Task, reason: str) -> Task:
         if task.results is not None:  # the answer is kept
             return self._graded(task, [result or Result(Verdict.ERRORED, reason=reason) for result in task.results])
+        if task.made.salvage:
+            task.made.salvage()
+        task.spent += self.budget.spend(task.made.cell.cost)
         task.made.cell.status, task.made.cell.error = CellStatus.ERRORED, storable(reason)[0]
         return task
 

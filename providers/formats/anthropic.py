@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
-from providers.chat import Params, Reply
+from providers.chat import VERBATIM, Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.base import Format, Gathering
 from providers.formats.errors import raise_if_error
@@ -126,7 +126,13 @@ class Messages(Format):
             output_tokens=count_of(usage.get("output_tokens")),
             cached_tokens=cached,
             cache_write_tokens=kept,
+            verbatim=blocks if any(map(_is_signed, blocks)) else None,
         )
+
+
+def _is_signed(block: dict[str, Any]) -> bool:
+    """The API refuses a tool's result if such thinking before the call is missing, changed or moved."""
+    return "signature" in block or block.get("type") == "redacted_thinking"
 
 
 def _turn(message: dict[str, Any]) -> dict[str, Any]:
@@ -135,7 +141,9 @@ def _turn(message: dict[str, Any]) -> dict[str, Any]:
     if role == "tool":
         result = {"type": "tool_result", "tool_use_id": message.get("tool_call_id"), "content": content}
         return {"role": "user", "content": [result]}
-    if calls := listed(message.get("tool_calls"), "tool_calls"):
+    if VERBATIM in message:
+        content = objects_of(message[VERBATIM])
+    elif calls := listed(message.get("tool_calls"), "tool_calls"):
         content = [*_blocks(content), *map(_tool_use, calls)]
     return {"role": "system" if role == "developer" else role, "content": content}
 

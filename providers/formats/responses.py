@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from providers.chat import Params, Reply
+from providers.chat import VERBATIM, Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.base import Format, Gathering
 from providers.formats.errors import raise_if_error
@@ -37,7 +37,9 @@ class Responses(Format):
     gathering = Events
 
     def write_messages(self, messages: list[dict[str, Any]]) -> dict[str, Any]:
-        return {"input": [item for message in messages for item in _items(message)]}
+        return {
+            "input": [item for message in messages for item in objects_of(message.get(VERBATIM)) or _items(message)]
+        }
 
     def write_params(self, params: Params) -> Params:
         """Unless told otherwise, this API stores answers and takes tools as strict. Chat completions does neither."""
@@ -76,6 +78,7 @@ class Responses(Format):
             finish_reason = CUT_SHORT.get(text_of(object_of(body.get("incomplete_details")).get("reason")), state)
         usage = object_of(body.get("usage"))
         cache = object_of(usage.get("input_tokens_details"))
+        sealed = [item.get("encrypted_content") for item in items("reasoning")]  # without it, an id leads nowhere
         return Reply(
             text=text_of(parts) or refusal,
             tool_calls=calls or None,
@@ -86,6 +89,7 @@ class Responses(Format):
             cached_tokens=count_of(cache.get("cached_tokens")),
             cache_write_tokens=count_of(cache.get("cache_write_tokens")),
             cost=amount_of(usage.get("cost")),
+            verbatim=objects_of(body["output"]) if sealed and all(sealed) else None,
         )
 
 

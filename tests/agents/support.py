@@ -2,7 +2,7 @@ import asyncio
 import json
 
 from agents.actions.versions import create_agent
-from agents.running import Runner
+from agents.running import Outcome, Runner
 from jobs.context import Commons, Context
 from providers.caller import Caller
 from providers.models import Provider
@@ -59,7 +59,7 @@ def performed(work, versions=(), services=()):
 
 
 def run(version, **inputs):
-    return performed(lambda runner, caller: runner.run(version, inputs, caller), [version])
+    return performed(lambda runner, caller: runner.run(version, inputs, caller, Outcome()), [version])
 
 
 def ask(service, **inputs):

@@ -10,7 +10,20 @@ from providers.models import Price
 from tests.agents.support import calling, published, step
 from tests.datasets.factories import make_dataset, rows_of
 from tests.experiments.columns.factories import AGENT, make_adder, refusal, uses_the_tool
-from tests.experiments.factories import NUMBER, STRONG, accepted, act, cells_of, counts, make_sums, record_of, run
+from tests.experiments.factories import (
+    NUMBER,
+    STRONG,
+    accepted,
+    act,
+    cells_of,
+    counts,
+    make_sums,
+    record_of,
+    run,
+    start,
+)
+from tests.support.provider import Answer
+from tests.support.pumps import eventually
 from traces.models import Run, Span
 
 pytestmark = pytest.mark.usefixtures("pump", "provider")
@@ -137,3 +150,20 @@ def test_a_service_is_sent_a_rows_inputs_and_never_the_answers(editor, service, 
     assert receiver.bodies == [{"inputs": {"q": "Two?", "hint": "even"}}]
     assert counts(experiment, "label", "passed", "cost", "tokens") == [("orders", 1, 0.5, 7)]
     assert span_names(editor, cells_of(editor, experiment)[0]) == ["orders"]
+
+
+def test_a_stopped_agents_cell_keeps_its_spend_and_its_trace(editor, mock, adder):
+    mock.answer = lambda request: uses_the_tool(request) if len(mock.requests) == 1 else Answer(delay=600)
+    experiment = start(editor, columns=[AGENT], limit=1)
+    eventually(lambda: len(mock.requests) == 2)
+    stopped = act(editor, experiment, "stop")
+
+    (cell,) = cells_of(editor, stopped)
+    assert (cell["status"], cell["tokens"]) == ("errored", 48)
+    assert cell["cost"] == stopped["spent"] == pytest.approx(0.048)
+    assert span_names(editor, cell) == ["add", "helper v1", "solve", "strong", "strong"]
+    assert sorted(Span.objects.filter(error="Interrupted.").values_list("name", flat=True)) == [
+        "helper v1",
+        "solve",
+        "strong",
+    ]

@@ -7,7 +7,7 @@ from evalsite.admin.records import ProjectRecords
 
 @admin.register(Agent)
 class AgentAdmin(ProjectRecords):
-    list_display = ["name", "project", "created_at"]
+    list_display = ["name", "project", "created_at", "archived_at"]
     list_select_related = ["project"]
     search_fields = ["name"]
 

@@ -14,6 +14,8 @@ from history.models import Authored, Version
 
 
 class Agent(Named):
+    archived_at = models.DateTimeField(null=True, blank=True)
+
     def get_absolute_url(self) -> str:
         return reverse("agents:detail", args=[self.project.slug, self.pk])
 

@@ -14,12 +14,13 @@ from history.validating import Options
 from jobs import sandbox
 
 MAX_RESULT = sandbox.MAX_RESULT
+NAME = re.compile("[A-Za-z][A-Za-z0-9_]{0,63}")
 SOURCES = {"python": "code", "fixed": "reply", "service": "service"}  # the field that each kind answers from
 
 
 def _plain(name: str) -> str:
     """What every provider takes, and Python too."""
-    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,63}", name):
+    if not NAME.fullmatch(name):
         raise ValueError("A name starts with a letter, and has up to 64 letters, digits and “_”.")
     return name
 

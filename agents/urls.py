@@ -11,6 +11,7 @@ pages = [
     path("agents/<uuid:pk>/", reading.detail, name="detail"),
     path("agents/<uuid:pk>/edit/", page.edit, name="edit"),
     path("agents/<uuid:pk>/discard/", page.discard, name="discard"),
+    path("agents/<uuid:pk>/archive/", page.archive, name="archive"),
     path("agents/<uuid:pk>/versions/", reading.versions, name="versions"),
     path("agents/<uuid:pk>/diff/", reading.diff, name="diff"),
     path("services/", services.index, name="services"),

@@ -38,6 +38,10 @@ def fill(template: str, values: Mapping[str, Any]) -> str:
     return VARIABLE.sub(value_of, template)
 
 
+def renamed(template: str, old: str, new: str) -> str:
+    return VARIABLE.sub(lambda match: "{{" + new + "}}" if match[1].strip() == old else match[0], template)
+
+
 def variables(messages: list[Message]) -> list[str]:
     """The names that the messages use, in order of first use."""
     texts: list[str] = []

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.models import Project
@@ -27,6 +28,17 @@ def create_agent(name: str, content: Any = None, note: str = "", *, actor: Actor
     if content is not None:
         publish(agent, content, note, actor=actor)
     return agent
+
+
+@transaction.atomic
+def archive_agent(agent: Agent, archived: bool, *, actor: Actor) -> None:
+    """An archived agent is left out of lists and pickers. It still opens, and its experiments can be run again."""
+    actor.require(Role.EDITOR, agent.project_id)
+    lock(agent)
+    if archived != bool(agent.archived_at):
+        agent.archived_at = timezone.now() if archived else None
+        agent.save(update_fields=["archived_at"])
+        record(actor, "agent.archived" if archived else "agent.unarchived", agent)
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from accounts.models import not_found
 from agents.actions.drafts import discard_draft, save_draft
-from agents.actions.versions import create_agent, publish, resolved
+from agents.actions.versions import archive_agent, create_agent, publish, resolved
 from agents.graph import Step
 from agents.models import Agent, AgentVersion, Draft
 from agents.tools import Tool
@@ -42,6 +42,14 @@ class NewAgentVersion(AgentDraftFields):
     note = serializers.CharField(default="", allow_blank=True)
 
 
+class WhichAgents(serializers.Serializer[Any]):
+    archived = serializers.BooleanField(default=False, help_text="The archived ones, in place of the others.")
+
+
+class AgentChanges(serializers.Serializer[Any]):
+    archived = serializers.BooleanField()
+
+
 class WhichAgentVersion(serializers.Serializer[Any]):
     version = serializers.IntegerField(default=None)
 
@@ -61,6 +69,7 @@ class AgentJson(TypedDict):
     id: UUID
     name: str
     version: int | None
+    archived: bool
     created_at: datetime
 
 
@@ -97,7 +106,7 @@ class AgentDiffJson(TypedDict):
 
 
 def agent_json(agent: Agent, latest: list[AgentVersion]) -> AgentJson:
-    return filled(AgentJson, agent, version=latest[0].number if latest else None)
+    return filled(AgentJson, agent, version=latest[0].number if latest else None, archived=bool(agent.archived_at))
 
 
 def version_json(version: AgentVersion) -> AgentVersionJson:
@@ -119,9 +128,10 @@ class AgentEndpoint(Endpoint):
 
 
 class Agents(AgentEndpoint):
-    def get(self, request: Request) -> Page[AgentJson]:
+    def get(self, request: Request, query: Query[WhichAgents]) -> Page[AgentJson]:
         """List agents."""
-        return self.paged(with_latest(self.actor.project), lambda agent: agent_json(agent, agent.latest), "name")
+        agents = with_latest(self.actor.project, query.read()["archived"])
+        return self.paged(agents, lambda agent: agent_json(agent, agent.latest), "name")
 
     def post(self, request: Request, body: Body[NewAgent]) -> Created[AgentJson]:
         """Create an agent. With steps, its first version is published."""
@@ -134,6 +144,12 @@ class OneAgent(AgentEndpoint):
     def get(self, request: Request, reference: str, query: Query[WhichAgentVersion]) -> AgentVersionJson:
         """Get an agent. By default, its latest version."""
         return version_json(self.agent(reference).version(query.read()["version"]))
+
+    def patch(self, request: Request, reference: str, body: Body[AgentChanges]) -> AgentJson:
+        """Archive or unarchive an agent."""
+        agent = self.agent(reference)
+        archive_agent(agent, body.read()["archived"], actor=self.actor)
+        return agent_json(agent, list(agent.versions.all()[:1]))
 
 
 class Versions(AgentEndpoint):

@@ -34,6 +34,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("archived_at", models.DateTimeField(blank=True, null=True)),
                 ("project", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="accounts.project")),
             ],
             options={
@@ -83,10 +84,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("author_name", models.TextField(help_text="The person, key or process, as named then.")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "content",
-                    history.fields.OrderedJSONField(help_text="As far as it has got: it need not be able to run."),
-                ),
+                ("content", history.fields.OrderedJSONField()),
                 (
                     "base",
                     models.PositiveIntegerField(default=0, help_text="The agent's latest version when this was begun."),

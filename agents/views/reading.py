@@ -17,9 +17,10 @@ from prompts.wording import message_blocks, setting_blocks
 
 @member(Role.VIEWER)
 def index(request: MemberRequest) -> HttpResponse:
-    agents = with_latest(request.actor.project)
+    archived = "archived" in request.GET
+    agents = with_latest(request.actor.project, archived)
     window = Window.of(agents.count(), request.GET)
-    return render(request, "agents/list.html", {"agents": agents[window.slice], "window": window})
+    return render(request, "agents/list.html", {"agents": agents[window.slice], "window": window, "archived": archived})
 
 
 @member(Role.VIEWER)
@@ -66,12 +67,13 @@ def diff(request: MemberRequest, pk: UUID) -> HttpResponse:
     return render(request, "agents/diff.html", context)
 
 
-def with_latest(project: Project) -> QuerySet[Any]:
+def with_latest(project: Project, archived: bool) -> QuerySet[Any]:
     """Its agents, each with `latest` (a list of at most one version) and `has_draft`."""
     newest = AgentVersion.objects.filter(agent=OuterRef("agent")).values("number")[:1]
     latest = Prefetch("versions", AgentVersion.objects.filter(number=Subquery(newest)), to_attr="latest")
     drafted = Exists(Draft.objects.filter(agent=OuterRef("pk")))
-    return Agent.objects.filter(project=project).annotate(has_draft=drafted).prefetch_related(latest)
+    agents = Agent.objects.filter(project=project, archived_at__isnull=not archived)
+    return agents.annotate(has_draft=drafted).prefetch_related(latest)
 
 
 def find_agent(request: MemberRequest, pk: UUID) -> Agent:

@@ -80,3 +80,32 @@ def test_it_is_tried_on_a_row(editor, address, mock):
 def test_a_mangled_form_is_drawn_again(editor, wish):
     typed = {"do": wish, "steps": ["s0", "s1", "x"], "tools": "t0", "s0-role": "json", "s0-content": "[\x00"}
     assert editor.client.post("/p/support/agents/new/", typed).status_code == 200
+
+
+def test_a_renamed_step_is_still_read_even_if_its_name_passes_through_an_inputs(editor, address):
+    page = editor.client.get(address)
+    typed = form_of(page) | {"s1-content": "{{ first }} for {{q}}, not {{firstly}}"}
+    for name in ("", "q", "qu", "last", "query"):
+        page = editor.client.post(address, typed | {"s0-name": name, "read_as": page.context["parts"].read_as})
+        typed = form_of(page)
+    assert page.context["graph"].steps[-1].messages[0]["content"] == "{{query}} for {{q}}, not {{firstly}}"
+
+
+def test_an_archived_agent_leaves_the_lists_and_still_opens(editor, version):
+    make_dataset(editor.actor, [{"q": "?"}])
+    agent, project = version.agent, f"/p/{version.agent.project.slug}"
+
+    def listed(query=""):
+        return [one["name"] for one in editor.api.get(f"/api/v1/agents{query}").json()["results"]]
+
+    editor.client.post(f"{agent.get_absolute_url()}archive/")
+    assert (listed(), listed("?archived=true")) == ([], ["helper"])
+    assert [">helper<" in editor.client.get(f"{project}/agents/{query}").text for query in ("", "?archived")] == [
+        False,
+        True,
+    ]
+    assert "Unarchive" in editor.client.get(agent.get_absolute_url()).text
+    assert "agent" not in editor.client.get(f"{project}/experiments/new/").context["addable"]
+    assert "helper v1" in editor.client.get(f"{project}/experiments/new/?agent={agent.pk}&version=1").text
+    assert editor.api.patch("/api/v1/agents/helper", {"archived": False}).json()["archived"] is False
+    assert "agent" in editor.client.get(f"{project}/experiments/new/").context["addable"]

@@ -8,11 +8,13 @@ from typing import Any
 from agents import graph
 from agents.graph import MAX_STEPS, MAX_TOOLS, Graph
 from agents.models import Service
+from agents.tools import NAME
 from agents.views.editing.part_forms import KINDS, StepForm, ToolForm
 from agents.views.picture import picture_of, step_box
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, put
 from evalsite.pages.diagram import Diagram
+from prompts import templating
 
 MOST = {"steps": MAX_STEPS, "tools": MAX_TOOLS}
 EXAMPLE = 'def {name}(query):\n    return {{"found": query.upper()}}'
@@ -38,6 +40,7 @@ def rearrange(data: Data, wish: str) -> None:
     verb, _, what = wish.partition(":")
     steps, tools = _keys(data, "steps"), _keys(data, "tools")
     selected = data["selected"] if data.get("selected") in steps else steps[0]
+    _follow_name(data, steps, str(selected))
     if verb == "tab":
         data["tab"] = what
     elif verb == "select":
@@ -63,6 +66,9 @@ class GraphForm:
         self.tools = [ToolForm(data, key, services) for key in _keys(data, "tools")]
         self.steps = [StepForm(data, key, catalogue, self.tools) for key in _keys(data, "steps")]
         self.step = next((step for step in self.steps if step.key == data.get("selected")), self.steps[0])
+        self.read_as = data.get("read_as", "")
+        if not self.read_as.startswith(f"{self.step.key}:"):
+            self.read_as = f"{self.step.key}:{self.step.title}"
         self.tool = next((tool for tool in self.tools if tool.key == data.get("tool")), next(iter(self.tools), None))
         variables = {step.title: step.variables for step in self.steps}
         self.inputs = graph.inputs_of(variables)
@@ -83,6 +89,22 @@ class GraphForm:
             if box.id in dict(self.problems):
                 box.symbol, box.caption, box.classes = "triangle-alert", "Needs attention", "warn"
         return picture_of(boxes, {step.key: step.variables for step in self.steps})
+
+
+def _follow_name(data: Data, steps: list[str], key: str) -> None:
+    """Others go on reading the selected step when it is renamed. `read_as` is its key, and the name that they use.
+
+    A name that is already a step's or an input's is passed over: it may be half typed, and the two would merge.
+    """
+    name, (of, _, old) = data.get(f"{key}-name", "").strip(), data.get("read_as", "").partition(":")
+    others = [step for step in steps if step != key]
+    taken = {data.get(f"{step}-name", "").strip() for step in others}
+    texts = [text for step in steps for text in data.getlist(f"{step}-content")]
+    free = NAME.fullmatch(name) and name not in {*taken, *templating.names_in("\n".join(texts))}
+    if of == key and free:
+        for field in (f"{step}-content" for step in others if old not in taken):
+            data.setlist(field, [templating.renamed(text, old, name) for text in data.getlist(field)])
+        data["read_as"] = f"{key}:{name}"
 
 
 def _select(data: Data, key: str) -> None:

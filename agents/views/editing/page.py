@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role
 from agents.actions.drafts import discard_draft, save_draft
-from agents.actions.versions import MAX_NOTE, create_agent, publish, resolved
+from agents.actions.versions import MAX_NOTE, archive_agent, create_agent, publish, resolved
 from agents.graph import Graph
 from agents.models import Agent
 from agents.trying import try_agent
@@ -90,6 +90,16 @@ def discard(request: MemberRequest, pk: UUID) -> HttpResponse:
     discard_draft(agent, actor=request.actor)
     messages.success(request, "Your draft is discarded.")
     return redirect(agent) if agent.versions.exists() else redirect("agents:list", agent.project.slug)
+
+
+@require_POST
+@member(Role.EDITOR)
+def archive(request: MemberRequest, pk: UUID) -> HttpResponse:
+    agent = find_agent(request, pk)
+    archive_agent(agent, "undo" not in request.POST, actor=request.actor)
+    if agent.archived_at:
+        messages.success(request, "It has left the lists. Its versions and experiments stay.")
+    return redirect(agent)
 
 
 def _begin(request: MemberRequest, data: Data, agent: Agent | None) -> None:

@@ -17,7 +17,9 @@ class AgentForm(ColumnPart):
 
     def __init__(self, data: Data, prefix: str, shelf: Shelf, table: Table) -> None:
         super().__init__(data, prefix)
-        choices = version_choices(shelf.agents, self.typed("agent"))
+        chosen = self.typed("agent")  # stays on offer even if archived, so that its runs can be edited
+        kept = {(pk, name): numbers for (pk, name), numbers in shelf.archived_agents.items() if chosen.startswith(pk)}
+        choices = version_choices(shelf.agents | kept, chosen)
         self.add("agent", forms.ChoiceField, "Agent", choices=choices, required=True)
         self.version = None
         if self.typed("agent") in dict(choices):

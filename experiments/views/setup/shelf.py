@@ -22,13 +22,20 @@ class Shelf(Catalogue):
 
     @cached_property
     def agents(self) -> Versions:
-        versions = AgentVersion.objects.filter(agent__project=self.project).order_by("agent__name", "-number")
-        return _grouped(versions.values_list("agent_id", "agent__name", "number"))
+        return self._agents(archived=False)
+
+    @cached_property
+    def archived_agents(self) -> Versions:
+        return self._agents(archived=True)
 
     @cached_property
     def services(self) -> dict[str, str]:
         """Their names, by id."""
         return {str(pk): name for pk, name in Service.objects.filter(project=self.project).values_list("pk", "name")}
+
+    def _agents(self, archived: bool) -> Versions:
+        versions = AgentVersion.objects.filter(agent__project=self.project, agent__archived_at__isnull=not archived)
+        return _grouped(versions.order_by("agent__name", "-number").values_list("agent_id", "agent__name", "number"))
 
 
 def version_choices(versions: Versions, chosen: str) -> list[tuple[str, str]]:

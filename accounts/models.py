@@ -3,7 +3,7 @@ import uuid
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Self, TypeVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.exceptions import ValidationError
@@ -139,6 +139,9 @@ class ApiKey(models.Model):
         return APPLICATION if self.for_application else self.role
 
 
+M = TypeVar("M", bound=models.Model)
+
+
 class Named(models.Model):
     """Something of a project's that people and the API refer to by name or by id."""
 
@@ -178,6 +181,14 @@ class Named(models.Model):
         if found is None:
             raise ValidationError({field: not_found(f"This project has no {cls._meta.verbose_name} “{reference}”.")})
         found.project = project
+        return found
+
+    def _numbered(self, versions: models.QuerySet[M], number: int | None) -> M:
+        """The one of its versions with this number, or else the first."""
+        found = (versions if number is None else versions.filter(number=number)).first()
+        if found is None:
+            message = f"“{self.name}” has no {'published version' if number is None else f'version {number}'}."
+            raise ValidationError({"version": not_found(message)})
         return found
 
 

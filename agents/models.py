@@ -1,13 +1,12 @@
 from functools import cached_property
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Named, not_found
+from accounts.models import Named
 from agents.graph import Graph
 from history.fields import OrderedJSONField
 from history.models import Authored, Version
@@ -21,11 +20,7 @@ class Agent(Named):
 
     def version(self, number: int | None = None) -> "AgentVersion":
         """The published version with this number, or the latest."""
-        found = (self.versions.all() if number is None else self.versions.filter(number=number)).first()
-        if found is None:
-            message = f"“{self.name}” has no {'published version' if number is None else f'version {number}'}."
-            raise ValidationError({"version": not_found(message)})
-        return found
+        return self._numbered(self.versions.all(), number)
 
 
 class AgentVersion(Version):
@@ -45,10 +40,6 @@ class AgentVersion(Version):
     @cached_property
     def graph(self) -> Graph:
         return Graph.model_validate(self.content)
-
-    @property
-    def version_hash(self) -> str:
-        return self.fingerprint
 
     @property
     def variables(self) -> list[str]:

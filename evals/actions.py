@@ -18,6 +18,7 @@ from history.storable import storable
 from history.validating import within
 from providers.chat import CallError, Chat
 from providers.models import Provider
+from traces.spans import Level
 
 AUTHORED = "eval.authored"
 AFTER_PRODUCTION: list[Callable[[Eval, Actor, bool], None]] = []  # run in its transaction; True to go live
@@ -120,7 +121,7 @@ def _append(saved: Eval, content: dict[str, Any], note: str, action: str, actor:
 
 
 def _wanted(name: str, level: str | None) -> Eval:
-    wanted = Eval(name=storable(name)[0].strip(), level=level or Eval.Level.SPAN)
+    wanted = Eval(name=storable(name)[0].strip(), level=level or Level.SPAN)
     wanted.clean_fields(exclude=["project"])
     return wanted
 

@@ -22,11 +22,12 @@ from evals.wording import changes_between
 from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body, Created, Listing, Page, Query, Structured, filled
 from history.validating import within
+from traces.spans import Level
 
 
 class EvalIn(serializers.Serializer[Any]):
     name = serializers.CharField()
-    level = serializers.ChoiceField(Eval.Level.values, default=None, allow_null=True)
+    level = serializers.ChoiceField(Level.values, default=None, allow_null=True)
     check = Structured(Scorer, default=None, allow_null=True)
     graph = Structured(Drawing, default=None, allow_null=True)
     note = serializers.CharField(default="", allow_blank=True, max_length=10_000)
@@ -50,7 +51,7 @@ class AuthoringIn(serializers.Serializer[Any]):
     model = serializers.CharField(max_length=200)
     description = serializers.CharField(default="", allow_blank=True, max_length=10_000)
     cases = serializers.ListField(child=Structured(Case), default=list)
-    level = serializers.ChoiceField(Eval.Level.values, default=None, allow_null=True)
+    level = serializers.ChoiceField(Level.values, default=None, allow_null=True)
 
 
 class TrialIn(serializers.Serializer[Any]):
@@ -59,7 +60,7 @@ class TrialIn(serializers.Serializer[Any]):
     only = serializers.CharField(default="")
     until = serializers.CharField(default="")
     trace = serializers.CharField(default="")
-    level = serializers.ChoiceField(Eval.Level.values, default=Eval.Level.SPAN)
+    level = serializers.ChoiceField(Level.values, default=Level.SPAN)
     dataset = serializers.CharField(default="")
     row = serializers.IntegerField(default=None, min_value=0, max_value=2**62)
     output = serializers.CharField(default=None, allow_blank=True, trim_whitespace=False)
@@ -80,7 +81,7 @@ class EvalJson(TypedDict):
 
     id: UUID
     name: str
-    level: Eval.Level
+    level: Level
     version: int
     fingerprint: str
     latest: int

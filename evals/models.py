@@ -1,17 +1,17 @@
 from typing import Self
 
-from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
 
-from accounts.models import Named, not_found
+from accounts.models import Named
 from evals import reach
 from evals.checks.base import Step
 from evals.graph import Node, nodes_of
 from evals.interpreter import Program
 from history.fields import OrderedJSONField
 from history.models import Version
+from traces.spans import Level
 
 AUTHORING = "authoring"  # the author of a version that a model proposed. The audit log names who asked for it
 
@@ -24,11 +24,6 @@ class EvalQuerySet(models.QuerySet["Eval"]):
 
 
 class Eval(Named):
-    class Level(models.TextChoices):
-        SPAN = "span"
-        RUN = "run"
-        CONVERSATION = "conversation"
-
     level = models.CharField(max_length=20, choices=Level, default=Level.SPAN)
     production = models.ForeignKey("EvalVersion", models.SET_NULL, null=True, blank=True, related_name="+")
 
@@ -57,10 +52,7 @@ class Eval(Named):
         """By default the one in production, else the latest. A model's proposal comes after any that a person saved."""
         if number is None:
             return self.production or max(self.newest, key=lambda one: (one.author_name != AUTHORING, one.number))
-        found = self.versions.filter(number=number).first()
-        if found is None:
-            raise ValidationError({"version": not_found(f"“{self.name}” has no version {number}.")})
-        return found
+        return self._numbered(self.versions.all(), number)
 
 
 class EvalVersion(Version):
@@ -109,7 +101,7 @@ class EvalVersion(Version):
 
     @property
     def inapplicable(self) -> str:
-        if self.eval.level != Eval.Level.SPAN:
+        if self.eval.level != Level.SPAN:
             return f"It scores a whole {self.eval.level}, and an experiment's cell is one answer to one input."
         if reach.reaches_person(self.graph):
             return "It can ask a person, and an experiment does not wait for one."

@@ -52,6 +52,11 @@ class Version(Authored):
             raise TypeError("A version never changes: write the next one.")
         super().save(*args, **kwargs)
 
+    @property
+    def version_hash(self) -> str:
+        """The API's word for it."""
+        return self.fingerprint
+
 
 R = TypeVar("R", bound="Ranged")
 

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
+from history.locks import lock
 from jobs.actions import note_progress
 from jobs.kinds import Key, Work
 from jobs.models import Job, Pump, Unit
@@ -23,8 +24,7 @@ class Lease(NamedTuple):
 @transaction.atomic
 def take_seat(cluster: UUID, seats: int) -> Pump | None:
     """Register a new pump, unless the cluster has all that it should."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"seats {cluster}"])
+    lock(f"seats {cluster}")
     if Pump.objects.working().filter(cluster=cluster).count() >= seats:
         return None
     return Pump.objects.create(cluster=cluster)

@@ -1,10 +1,9 @@
-from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Named, not_found
+from accounts.models import Named
 from history.fields import OrderedJSONField
 from history.models import Authored, Version
 from prompts import templating
@@ -18,11 +17,7 @@ class Prompt(Named):
 
     def version(self, number: int | None = None) -> "PromptVersion":
         """The published version with this number, or the latest."""
-        found = (self.versions.all() if number is None else self.versions.filter(number=number)).first()
-        if found is None:
-            message = f"“{self.name}” has no {'published version' if number is None else f'version {number}'}."
-            raise ValidationError({"version": not_found(message)})
-        return found
+        return self._numbered(self.versions.all(), number)
 
     def labelled(self, label: str) -> "PromptVersion | None":
         return self.versions.filter(labels__name=label).first()
@@ -53,10 +48,6 @@ class PromptVersion(Version, Wording):
 
     def get_absolute_url(self) -> str:
         return f"{self.prompt.get_absolute_url()}?version={self.number}"
-
-    @property
-    def version_hash(self) -> str:
-        return self.fingerprint
 
 
 class Draft(Authored, Wording):

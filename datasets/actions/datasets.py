@@ -1,5 +1,5 @@
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from accounts.actor import Actor
@@ -9,6 +9,7 @@ from datasets.actions.columns import append_column
 from datasets.actions.working import editing
 from datasets.models import Dataset
 from history.audit import record
+from history.locks import lock
 from history.storable import storable
 
 RESERVED = ("import", "uploads", ".", "..")  # no address could reach a dataset with one of these names
@@ -55,5 +56,4 @@ def set_name(dataset: Dataset, name: str) -> None:
 
 def hold_name(project: Project, name: str) -> None:
     """Until the transaction ends, make anyone else who wants this name wait, and then find it taken."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [f"dataset {project.pk} {name}"])
+    lock(f"dataset {project.pk} {name}")

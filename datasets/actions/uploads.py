@@ -8,7 +8,7 @@ from pathlib import PurePath
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import connection, connections, transaction
+from django.db import connections, transaction
 from django.db.models import F
 from django.utils import timezone
 from django_q.tasks import async_task
@@ -20,6 +20,7 @@ from datasets.examples import Options
 from datasets.files.reading import check_size
 from datasets.models import Upload
 from history.audit import authorship
+from history.locks import try_lock
 from history.storable import storable
 from jobs.chores import chore
 
@@ -105,9 +106,7 @@ def tidy() -> None:
 
 
 def _lock(pk: UUID) -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [f"upload {pk}"])
-        return bool(cursor.fetchone()[0])
+    return try_lock(f"upload {pk}")
 
 
 def _actor_of(upload: Upload) -> Actor:

@@ -16,13 +16,14 @@ from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
 from history.models import AuditEntry
 from providers.models import ModelType, Provider
+from traces.spans import Level
 
 EXAMPLE = "Skip answers that are not about refunds. Fail any that promises money back without an order number."
 
 
 class WishForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"placeholder": "refund-policy"}))
-    level = forms.ChoiceField(label="Scores each", choices=Eval.Level.choices)
+    level = forms.ChoiceField(label="Scores each", choices=Level.choices)
     description = forms.CharField(
         label="What should it check?",
         required=False,

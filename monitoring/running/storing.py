@@ -5,11 +5,12 @@ from typing import Any
 import orjson
 from django.db import connection
 
+from history.locks import lock
 from monitoring.models import Round
 from traces.models import MODELS
 from traces.spans import Level
 
-RETENTION_LOCK = 0x72657465
+RETENTION_LOCK = "storing results"
 
 INSERT = """
     INSERT INTO monitoring_result AS old (
@@ -42,13 +43,12 @@ def write(round: Round, rows: list[dict[str, Any]], *, replacing: bool) -> dict[
     sql = INSERT.format(targets=table, run=run, on_conflict=REPLACE if replacing else "NOTHING")
     common: list[Any] = [saved.project_id, saved.pk, round.version_id, round.pk, saved.level, round.rescoring]
     once = list({row["target_id"]: row for row in rows}.values())
+    lock(RETENTION_LOCK, shared=True)
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock_shared(%s)", [RETENTION_LOCK])
         cursor.execute(sql, [*common, orjson.dumps(once).decode()])
         return dict(cursor.fetchall())
 
 
 def hold_off_storing() -> None:
     """Until this transaction ends, so that no result is written for a target that it deletes."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [RETENTION_LOCK])
+    lock(RETENTION_LOCK)

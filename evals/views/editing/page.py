@@ -29,6 +29,7 @@ from evalsite.pages.access import MemberRequest, member
 from history.fields import json_text
 from history.fingerprint import fingerprint
 from history.validating import refusals
+from traces.spans import Level
 
 OFFERED_STEPS = [
     ("filter", "Filter"),
@@ -48,7 +49,7 @@ class EvalForm(Part):
         super().__init__(data, "eval")
         if not saved:
             self.add("name", forms.CharField, "Name", "final-answer", required=True)
-            self.add_choice("level", "Scores each", Eval.Level.choices, Eval.Level.SPAN, help_text=LEVELS)
+            self.add_choice("level", "Scores each", Level.choices, Level.SPAN, help_text=LEVELS)
         self.level = saved.level if saved else self.typed("level")
         self.add("required", forms.BooleanField, "In experiments, a cell passes only if this does")
         self.add("note", TextField, "What changed, and why?", max_length=10_000, widget=forms.Textarea)

@@ -61,7 +61,7 @@ class Output(Shape):
         return self
 
 
-def listed(outputs: Any) -> list[Any]:
+def require_list(outputs: Any) -> list[Any]:
     if not isinstance(outputs, list) or not 0 < len(outputs) <= MAX_CELLS:
         raise ValidationError({"outputs": f"Give a list of 1 to {MAX_CELLS:,} outputs."})
     return outputs

@@ -1,4 +1,4 @@
-"""A kind of job is a subclass of `Work`, which registers under its name: `class Run(Work, kind="experiment")`."""
+"""A kind of job is a subclass of `Work`, which registers under its name: `class Examine(Work, kind="exam")`."""
 
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeVar

@@ -9,10 +9,10 @@ class MonitoringConfig(AppConfig):
     def ready(self) -> None:
         from evals.actions import AFTER_PRODUCTION
         from monitoring.actions.watching import follow_production
-        from monitoring.running.listener import Scoring
+        from monitoring.running.listener import LiveScoring
         from traces.listeners import LISTENERS
 
-        LISTENERS.append(Scoring())
+        LISTENERS.append(LiveScoring())
         AFTER_PRODUCTION.append(follow_production)
         import_module("monitoring.running.work")  # registers its kind of job
         import_module("monitoring.running.retrying")  # and this its chores

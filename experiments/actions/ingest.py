@@ -14,7 +14,7 @@ from experiments.actions.parts import take
 from experiments.actions.series import add_experiment, check_place, pin_snapshot
 from experiments.columns.llm import prompt_version
 from experiments.models import Column, Experiment, Scorer
-from experiments.outputs import Ingest, listed, read_outputs
+from experiments.outputs import Ingest, read_outputs, require_list
 from experiments.preview import rows_to_run
 from experiments.resolving import base_key, resolve_scorers
 from experiments.running import cells
@@ -46,7 +46,7 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
     if spec.upload and data.get("outputs") is not None:
         raise ValidationError({"upload": "Give either outputs or an upload."})
     snapshot, rows, base, column = _setting(spec, actor)
-    outputs = take(spec.upload, actor=actor) if spec.upload else listed(data.get("outputs"))
+    outputs = take(spec.upload, actor=actor) if spec.upload else require_list(data.get("outputs"))
     scales = _scales(resolve_scorers(actor.project, spec, snapshot, base, None))
     with TemporaryFile() as file:
         spool = Spool(read_outputs(outputs, column, scope(snapshot, rows), scales), file)

@@ -13,7 +13,7 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.roles import Role
 from experiments.models import OutputPart
-from experiments.outputs import Upload, listed
+from experiments.outputs import Upload, require_list
 from experiments.spec import MAX_CELLS
 from jobs.chores import chore
 
@@ -23,7 +23,7 @@ ABANDONED_AFTER = timedelta(hours=24)
 def put_part(upload: UUID, start: int, data: Any, *, actor: Actor) -> int:
     """Keep the outputs from index `start` on, in place of any part that started there. Returns their number."""
     actor.require(Role.EDITOR)
-    outputs = listed(data.get("outputs") if isinstance(data, dict) else None)
+    outputs = require_list(data.get("outputs") if isinstance(data, dict) else None)
     if start + len(outputs) > MAX_CELLS:
         raise ValidationError({"outputs": f"An upload may hold {MAX_CELLS:,} outputs."})
     part = OutputPart(

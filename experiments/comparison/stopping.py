@@ -13,7 +13,7 @@ from experiments.models import Revision
 FIRST_LOOK = 256  # rows; each further look reaches twice as far
 
 
-class Watch:
+class StoppingRule:
     """Follows a run whose rows start in `SAMPLING_ORDER`. Keep it between looks: each reads only what is new.
 
     Several columns are set against the first, and a lone column against the baseline run.

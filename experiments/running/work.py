@@ -14,7 +14,7 @@ from evals.results import Result, Subject, Verdict
 from experiments.columns import answerer_of
 from experiments.columns.base import Answerer, Means
 from experiments.columns.made import Made
-from experiments.comparison.stopping import Watch
+from experiments.comparison.stopping import StoppingRule
 from experiments.grading import CellStatus, mean_score, pack, status_of, unpack, upright
 from experiments.models import Column, Revision
 from experiments.models.experiment import PINS
@@ -46,7 +46,7 @@ class Task:
     spent: float = 0.0
 
 
-class Run(Work[Task, Task], kind="experiment"):
+class MakeCells(Work[Task, Task], kind="experiment"):
     def __init__(self, job: Job, context: Context) -> None:
         revisions = Revision.objects.select_related("job", "experiment__snapshot", "experiment__project")
         columns = Prefetch("experiment__columns", Column.objects.select_related(*PINS))
@@ -58,7 +58,7 @@ class Run(Work[Task, Task], kind="experiment"):
         self.inverted = [scorer.lower_is_better for scorer in revision.scorers]
         self.budget = Budget(revision)
         self.has_answers = revision.cells().filter(status=CellStatus.PENDING).exists()
-        self.watch = None if self.has_answers else _watch(revision)  # scoring stored answers runs to its end
+        self.stopping_rule = None if self.has_answers else _stopping_rule(revision)  # stored answers are all scored
         called = [provider for answerer in self.answerers.values() for provider in answerer.providers]
         judging = [provider for scorer in revision.scorers for provider in providers_of(scorer.graph)]
         providers = Provider.objects.filter(project=job.project_id, pk__in=[*called, *judging])
@@ -140,8 +140,8 @@ class Run(Work[Task, Task], kind="experiment"):
             store_spans(spans, actor=Actor.system(revision.experiment.project))
         cells.write(revision, [task.made.cell for task in tasks])
         stored.update(tallies=revision.tallies)
-        if self.watch and self.watch.settled():
-            self.watch = None
+        if self.stopping_rule and self.stopping_rule.settled():
+            self.stopping_rule = None
             stored.update(stopped_early=True)
             jobs.stop(revision.job, "The winner is settled.", interrupt=False)
         self.budget.store(sum(task.spent for task in tasks))
@@ -185,8 +185,8 @@ def _have_answered(revision: Revision) -> set[str]:
     return found
 
 
-def _watch(revision: Revision) -> Watch | None:
+def _stopping_rule(revision: Revision) -> StoppingRule | None:
     experiment = revision.experiment
     if not experiment.early_stopping or revision.stopped_early:
         return None
-    return Watch(revision, ending.baseline_for(experiment))
+    return StoppingRule(revision, ending.baseline_for(experiment))

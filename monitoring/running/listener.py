@@ -25,7 +25,7 @@ UPWARD: dict[tuple[str, str], str] = {
 }
 
 
-class Scoring(Listener):
+class LiveScoring(Listener):
     def arrived(self, project_id: int, span_ids: list[int]) -> None:
         for watch in _live(project_id).filter(eval__level=Level.SPAN):
             if not watch.wanted.waits_for_run:

@@ -46,7 +46,7 @@ class Task:
     bill: Bill = field(default_factory=Bill)  # of the calls that count against the daily cap
 
 
-class Score(Work[Task, Task], kind=KIND):
+class ScoreTargets(Work[Task, Task], kind=KIND):
     def __init__(self, job: Job, context: Context) -> None:
         self.round = Round.objects.select_related("version__eval").get(job=job)
         self.version, self.context = self.round.version, context

@@ -1,7 +1,7 @@
 import pytest
 
 from experiments.comparison.sides import read_rows
-from experiments.comparison.stopping import Watch
+from experiments.comparison.stopping import StoppingRule
 from experiments.comparison.stored import compare
 from experiments.comparison.verdict import Against, record_verdict, verdict_of, verdicts_of
 from experiments.models import Experiment
@@ -47,20 +47,20 @@ def sampling_order(revision):
 def test_a_run_is_settled_once_its_first_rows_show_a_winner(project):
     snapshot = dataset_of(project, 400)
     baseline, run = run_of(snapshot, [0] * 400), run_of(snapshot, [MISSING] * 400, status="running")
-    watch, order = Watch(run, baseline), sampling_order(run)
+    rule, order = StoppingRule(run, baseline), sampling_order(run)
     add_cells(side(run), {position: [1] for position in order[1:300]})
-    assert not watch.settled(), "the first row is still under way, so these are only the quick ones"
+    assert not rule.settled(), "the first row is still under way, so these are only the quick ones"
     add_cells(side(run), {order[0]: [ERROR]})
-    assert watch.settled()
+    assert rule.settled()
 
 
 def test_a_run_is_not_settled_while_any_column_is_close(project):
     run = run_of(dataset_of(project, 60), [0] * 60, [1] * 60, [0] * 60, status="running")
-    assert not Watch(run, None).settled()
+    assert not StoppingRule(run, None).settled()
 
 
 def test_a_lone_column_with_no_baseline_is_never_settled(project):
-    assert not Watch(run_of(dataset_of(project, 60), [1] * 60), None).settled()
+    assert not StoppingRule(run_of(dataset_of(project, 60), [1] * 60), None).settled()
 
 
 def test_a_run_that_stopped_early_keeps_the_p_that_stopped_it(project):

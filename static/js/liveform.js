@@ -20,17 +20,23 @@ form?.addEventListener("submit", (event) => {
   send(button.value).then(() => (button.ariaBusy = null));
 });
 
+export const typed = () => new URLSearchParams(new FormData(form));
+
 // One at a time, each reading the form as the one before left it.
 function send(wish) {
-  queue = queue.then(() => redraw(wish)).catch(() => toast("The form could not be updated. What you typed is kept."));
+  queue = queue
+    .then(async () => redraw(await drawing(typed(), wish)))
+    .catch(() => toast("The form could not be updated. What you typed is kept."));
   return queue;
 }
 
-async function redraw(wish) {
-  const body = new URLSearchParams(new FormData(form));
+export async function drawing(body, wish) {
   body.set("do", wish);
   const response = await fetch(location.href, { method: "POST", body });
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("form[data-live]");
+  return new DOMParser().parseFromString(await response.text(), "text/html").querySelector("form[data-live]");
+}
+
+export function redraw(fresh) {
   morph(form, fresh);
   form.querySelector("[data-focus]")?.focus();
   window.htmx?.process(form);

@@ -1,16 +1,15 @@
 // Asks the panels over a websocket, and shows each answer as it grows. See playground/views/answers.py.
-import "./liveform.js";
+import { typed } from "./liveform.js";
 import "./message-list.js";
 
 const form = document.querySelector(".playground");
 const stop = document.getElementById("stop");
 const asking = new Map(); // each panel that is waiting, and the socket that will answer it
-let edited = false;
 
 const answerOf = (panel) => document.getElementById(`${panel}-answer`);
 
 function ask(only) {
-  const body = new URLSearchParams(new FormData(form));
+  const body = typed();
   if (only) body.set("only", only);
   const address = new URL(form.dataset.answers, location);
   address.protocol = address.protocol.replace("http", "ws");
@@ -65,5 +64,3 @@ form.addEventListener("keydown", (event) => {
   event.preventDefault();
   ask();
 });
-form.addEventListener("input", ({ target }) => (edited ||= Boolean(target.closest(".panel"))));
-addEventListener("beforeunload", (event) => edited && form.querySelector("[data-unsaved]") && event.preventDefault());

@@ -17,6 +17,9 @@ from prompts.models import Prompt
 from prompts.views.forms import PromptForm
 from prompts.views.reading import prompt_of, version_of
 
+OFFERED_DATASETS = 3
+OFFERED_COLUMNS = 12
+
 
 @member(Role.EDITOR)
 def new(request: MemberRequest) -> HttpResponse:
@@ -52,7 +55,7 @@ def edit(request: MemberRequest, pk: str) -> HttpResponse:
 @require_POST
 @member(Role.EDITOR)
 def variables(request: MemberRequest) -> HttpResponse:
-    return render(request, "prompts/variables.html", {"variables": _variables(PromptForm(request.POST))})
+    return render(request, "prompts/variables.html", _variables(request, PromptForm(request.POST)))
 
 
 @require_POST
@@ -109,8 +112,22 @@ def _save(request: MemberRequest, form: PromptForm) -> HttpResponse | None:
 
 
 def _editor(request: MemberRequest, form: PromptForm, **context: Any) -> HttpResponse:
-    return render(request, "prompts/edit.html", {"form": form, "roles": ROLES, "variables": _variables(form)} | context)
+    return render(request, "prompts/edit.html", {"form": form, "roles": ROLES} | _variables(request, form) | context)
 
 
-def _variables(form: PromptForm) -> list[str]:
-    return templating.names_in("\n".join(text for _, text in form.rows))
+def _variables(request: MemberRequest, form: PromptForm) -> dict[str, Any]:
+    """Those in the messages, the datasets' columns that could be, and near misses between the two."""
+    names = templating.names_in("\n".join(text for _, text in form.rows))
+    datasets = request.actor.project.dataset_set.filter(archived_at=None).order_by("-created_at")
+    inputs = [(one.name, [field["name"] for field in one.fields if field["role"] == "input"]) for one in datasets]
+    known = {name for _, columns in inputs for name in columns}
+    alike = {_letters(name): name for name in sorted(known)}
+    return {
+        "variables": names,
+        "offered": [(dataset, columns[:OFFERED_COLUMNS]) for dataset, columns in inputs if columns][:OFFERED_DATASETS],
+        "misspelt": [(name, meant) for name in names if name not in known and (meant := alike.get(_letters(name)))],
+    }
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

@@ -3,6 +3,7 @@ import pytest
 from prompts.actions import move_label, publish, save_draft
 from prompts.models import Draft, Prompt, PromptVersion
 from prompts.wording import changes
+from tests.datasets.factories import make_dataset
 from tests.prompts.conftest import saying
 
 NEW = "/p/support/prompts/new/"
@@ -111,3 +112,12 @@ def test_the_list_and_a_prompt_take_a_fixed_number_of_queries(editor, django_ass
         client.get(version.get_absolute_url())
     with django_assert_num_queries(5):
         assert [prompt["version"] for prompt in api.get("/api/v1/prompts").json()["results"]] == [5] * 4
+
+
+def test_the_editor_offers_the_datasets_columns_and_spots_a_near_miss(editor):
+    make_dataset(editor.actor, [{"Ticket text": "Help", "expected": "billing"}])
+    assert editor.client.get("/p/support/prompts/new/").context["offered"] == [("qa", ["Ticket text"])]
+    typed = {"role": "user", "content": "{{ticket_text}} {{Ticket text}} {{tone}}"}
+    assert editor.client.post("/p/support/prompts/variables/", typed).context["misspelt"] == [
+        ("ticket_text", "Ticket text")
+    ]

@@ -20,12 +20,14 @@ def experiment_name(series: str, columns: Sequence[Column], moment: datetime) ->
 
 
 def column_labels(columns: Sequence[Column]) -> list[str]:
-    """Each column's model and prompt, and whatever else tells it from the others."""
+    """Each column's model and prompt, the one that differs first, and whatever else tells it from the others."""
     wordings = list(dict.fromkeys((column.instructions, column.source) for column in columns))
+    prompts_differ = len({column.model for column in columns}) == 1 < len({column.subject for column in columns})
     labels = []
     for column in columns:
         inline = f"prompt {wordings.index((column.instructions, column.source)) + 1}" if wordings[1:] else ""
-        labels.append(" · ".join(filter(None, [column.model, column.subject or inline])))
+        parts = [column.model, column.subject or inline]
+        labels.append(" · ".join(filter(None, reversed(parts) if prompts_differ else parts)))
     traits = [
         {"provider": str(column.provider), "inputs": ", ".join(column.inputs)} | column.params for column in columns
     ]

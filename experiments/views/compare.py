@@ -70,9 +70,7 @@ def page_context(request: MemberRequest, tab: str) -> dict[str, Any]:
         "sides": sides,
         "swapped": query_for(candidate, baseline),
         "pairs": _matching_pairs(baseline, candidate),
-        "better": sides.get(comparison.reading.better or ""),
         "running": baseline.revision.job.active or candidate.revision.job.active,
-        "one_run": baseline.experiment == candidate.experiment,
     }
 
 

@@ -67,6 +67,14 @@ class Shown:
         return query_for(self.baseline, self.candidate) if self.baseline else None
 
     @property
+    def better(self) -> Side | None:
+        return {"baseline": self.baseline, "candidate": self.candidate}.get(self.comparison.reading.better or "")
+
+    @property
+    def one_run(self) -> bool:
+        return bool(self.baseline and self.baseline.experiment == self.candidate.experiment)
+
+    @property
     def shares(self) -> list[tuple[Outcome, int, str, str]]:
         return shares(self.summary.counts)
 

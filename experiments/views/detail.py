@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from accounts.actor import Actor
 from accounts.roles import Role
+from evals.checks.text import ExactMatch
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.live import Feed, Part
 from evalsite.pages.paging import Window
@@ -93,6 +94,27 @@ class GridView:
         if self.actor.role.includes(Role.EDITOR) and not self.revision.job.active:
             return self.filters.column or self.revision.columns[0]
         return None
+
+    @property
+    def too_strict(self) -> bool:
+        """Whether Exact match passed nothing, though most of the answers on this page hold Expected."""
+        exact = [
+            own
+            for summary in self.columns
+            for scorer, own, _ in summary["scorers"]
+            if scorer.version is None and scorer.graph["steps"][0]["kind"] == ExactMatch.kind
+        ]
+        if not any(own.scored for own in exact) or any(own.passed for own in exact):
+            return False
+        holds = [
+            line.expected.casefold() in cell.text.casefold()
+            for line in self.lines
+            if line.expected
+            for box in line.boxes
+            for cell in box.cells
+            if cell.text
+        ]
+        return sum(holds) > len(holds) / 2
 
     @property
     def base_name(self) -> str | None:

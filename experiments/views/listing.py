@@ -16,7 +16,7 @@ from datasets.models import Dataset
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.live import Feed, Part
 from evalsite.pages.paging import Window
-from experiments.comparison.verdict import verdict_of
+from experiments.comparison.verdict import Against, verdict_of, verdicts_of
 from experiments.models import Experiment
 from jobs.models import ACTIVE
 
@@ -59,6 +59,7 @@ def summaries(experiments: QuerySet[Experiment]) -> list[dict[str, Any]]:
             "scorers": experiment.current.scorers,
             "columns": [(column, experiment.current.tally(column)) for column in experiment.current.columns],
             "verdict": verdict_of(experiment.current),
+            "between_columns": verdicts_of(experiment.current, Against.FIRST_COLUMN),
         }
         for experiment in experiments
     ]

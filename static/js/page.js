@@ -4,6 +4,12 @@ import "./live.js";
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
 document.cookie = `evalsite_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
 
+// On a narrow screen the sections and tabs scroll sideways.
+for (const current of document.querySelectorAll(":is(.sidebar .sections, .tabs) > [aria-current]")) {
+  const bar = current.parentElement;
+  bar.scrollLeft = current.offsetLeft - (bar.clientWidth - current.offsetWidth) / 2;
+}
+
 let toastTimer;
 export function toast(text) {
   const element = document.getElementById("toast");

@@ -5,7 +5,7 @@ from django.utils.html import strip_tags
 
 from datasets.models import Dataset
 from tests.datasets.factories import make_dataset
-from tests.experiments.factories import STRONG, WEAK, cells_of, finished, ingest, make_sums, record_of, run
+from tests.experiments.factories import STRONG, WEAK, cells_of, finished, ingest, make_sums, record_of, run, start
 from tests.support.provider import add_up, failure
 
 pytestmark = pytest.mark.usefixtures("provider", "pump")
@@ -119,3 +119,12 @@ def test_pin_archive_and_delete(editor):
     assert "only one" in editor.client.get("/p/support/experiments/?archived").text
     assert "Only a completed run" in editor.client.post(f"{experiment['url']}pin/", follow=True).text
     assert "Deleted only one." in editor.client.post(f"{experiment['url']}delete/", follow=True).text
+
+
+def test_an_editor_can_stop_a_run_from_the_list(editor, viewer, mock):
+    make_sums(editor, 1)
+    mock.answer = lambda _: failure(429)
+    stop = f"{start(editor)['url']}stop/"
+    offered = [f'hx-post="{stop}"' in one.client.get("/p/support/experiments/").text for one in (editor, viewer)]
+    editor.client.post(stop)
+    assert offered == [True, False]

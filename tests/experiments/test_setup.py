@@ -83,6 +83,37 @@ def test_several_models_make_a_column_each_on_the_asked_prompt(editor):
     assert [column.label for column in Experiment.objects.get().columns.all()] == ["strong · ask v1", "weak · ask v1"]
 
 
+def test_add_a_prompt_takes_a_version_that_no_column_has_and_labels_lead_with_it(editor):
+    make_sums(editor)
+    version = ask(editor)
+    ask(editor, "Later: {{q}}")
+    form = Form(editor, f"new/?prompt={version.prompt_id}&version=1")
+    form.press("reprompt:columns1", columns1__model="strong").press()
+    assert [column.label for column in Experiment.objects.get().columns.all()] == ["ask v1 · strong", "ask v2 · strong"]
+
+
+def test_right_answers_that_fail_exact_match_lead_to_contains(editor, pump, mock):
+    make_sums(editor, 3)
+    hint = "Score with Contains instead"
+    wrong = ingest(editor, ["none", "none", "It is 4."], scorers=[{"check": "exact_match"}])
+    wordy = run(editor, scorers=[{"check": "exact_match"}])
+    assert [hint in editor.client.get(one["url"]).text for one in (wrong, wordy)] == [False, True]
+    Form(editor, f"{wordy['id']}/edit/?contains").press()
+    assert (finished(editor, wordy)["columns"][0]["passed"], len(mock.requests)) == (3, 3)
+    assert hint not in editor.client.get(wordy["url"]).text
+
+
+def test_a_verdict_offers_to_promote_the_better_column_and_stands_in_the_list(editor, viewer, pump):
+    make_sums(editor)
+    version = ask(editor)
+    experiment = run(editor, columns=[one | {"prompt": "ask", "version": 1} for one in (WEAK, STRONG)])
+    link = (
+        f"reviews/new/{version.prompt_id}/1/?experiment={experiment['id']}&amp;column={experiment['columns'][1]['id']}"
+    )
+    assert [link in one.client.get(experiment["url"]).text for one in (editor, viewer)] == [True, False]
+    assert "0 regressed, 2 improved" in viewer.client.get("/p/support/experiments/").text
+
+
 def test_compare_models_copies_the_set_up_and_remove_keeps_the_rest(editor):
     make_sums(editor)
     form = Form(editor, "new/").press("compare:columns1", columns1__model="strong", columns1__temperature="0")

@@ -12,7 +12,7 @@ from experiments.views.setup.agent_form import AgentForm, ServiceForm
 from experiments.views.setup.column_form import ColumnForm
 from experiments.views.setup.inline_form import OF_PROMPT, SETTINGS, InlineModel
 from experiments.views.setup.run_form import RunForm
-from experiments.views.setup.shelf import Shelf
+from experiments.views.setup.shelf import Shelf, version_choices
 from experiments.views.setup.starting import first_column, first_scorers
 
 LIMITS = {"columns": MAX_COLUMNS, "prompts": MAX_COLUMNS, "scorers": MAX_SCORERS}
@@ -57,10 +57,12 @@ def rearrange(data: Data, wish: str, shelf: Shelf, type_: str = "llm", table: Ta
         prefix = append_part(data, "columns")
         FORMS[what].fill(data, prefix, first_column(what, table, shelf))
         return prefix
-    if verb in ("compare", "copy", "reword") and what in prefixes_of(data, "columns"):
+    if verb in ("compare", "copy", "reprompt", "reword") and what in prefixes_of(data, "columns"):
         prefix = _copy(data, "columns", what)
         if verb == "compare":
             _choose_another_model(data, prefix, shelf, type_)
+        if verb == "reprompt":
+            _choose_another_prompt(data, prefix, shelf)
         if verb == "reword":
             data[f"{prefix}-of"] = prompt = _copy(data, "prompts", str(data.get(f"{what}-of")))
             return prompt
@@ -117,3 +119,12 @@ def _choose_another_model(data: Data, prefix: str, shelf: Shelf, type_: str) -> 
     used = {str(data.get(f"{one}-model", "")).strip() for one in siblings}
     others = [model for model in shelf.models_of(str(data.get(f"{prefix}-provider")), type_) if model not in used]
     data[f"{prefix}-model"] = others[0] if len(others) == 1 else ""
+
+
+def _choose_another_prompt(data: Data, prefix: str, shelf: Shelf) -> None:
+    """The newest version that no column has, of the same prompt if one is left."""
+    used = {data.get(f"{one}-prompt") for one in prefixes_of(data, "columns")}
+    own = str(data.get(f"{prefix}-prompt", "")).partition(":")[0]
+    unused = [value for value, _ in version_choices(shelf.prompts, own) if value not in used]
+    if unused:
+        data[f"{prefix}-prompt"] = max(unused, key=lambda value: value.partition(":")[0] == own)

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from accounts.roles import Role
-from evals.checks import CHECKS, Check
+from evals.checks import GROUPS, Check
 from evals.checks.base import TEXT
 from evals.checks.figures import Cost, Latency, Reported
 from evals.views.parts import posted
@@ -27,7 +27,7 @@ from experiments.views.setup.arranging import addable, fill, follow_type, rearra
 from experiments.views.setup.form import STEPS, Problem, Setup
 from experiments.views.setup.run_form import NewRunForm, RunForm, usable_datasets
 from experiments.views.setup.shelf import Shelf
-from experiments.views.setup.starting import asked_for, edit_spec, fresh_spec, has_expected, repeat_spec
+from experiments.views.setup.starting import asked_for, edit_spec, fresh_spec, has_expected, repeat_spec, with_contains
 
 RUN = "run"
 
@@ -75,7 +75,11 @@ def new(request: MemberRequest) -> HttpResponse:
 def edit(request: MemberRequest, pk: UUID) -> HttpResponse:
     project, wish = request.actor.project, _wish(request)
     experiment, shelf = get_object_or_404(Experiment.objects.whole(), pk=pk, project=project), Shelf(project)
-    data = posted(request.POST) if request.method == "POST" else fill(edit_spec(experiment), shelf)
+    if request.method == "POST":
+        data = posted(request.POST)
+    else:
+        spec = edit_spec(experiment)
+        data = fill(with_contains(spec) if "contains" in request.GET else spec, shelf)
     snapshot, type_ = experiment.snapshot, experiment.type
     context: dict[str, Any] = {"experiment": experiment, "added": rearrange(data, wish, shelf, type_, snapshot)}
     setup = Setup(RunForm(data, snapshot, type_), shelf, metadata_names(experiment.current))
@@ -94,16 +98,19 @@ def scorer_offers(setup: Setup, shelf: Shelf, external: bool = False) -> dict[st
     """For experiments/setup/scorers.html. Only ingested outputs report scores of their own."""
     tools = external or any(column.offers_tools for column in setup.columns)
     answers = ANSWERS.get(setup.run.experiment_type, TEXT)
-    checks = [one for one in CHECKS.values() if external or (one is not Reported and _suits(one, answers))]
+    groups = {
+        name: [(one.kind, one.label, one.summary) for one in group if external or _suits(one, answers)]
+        for name, group in GROUPS.items()
+    }
     return {
-        "checks": [(one.kind, one.label, one.summary) for one in checks],
+        "checks": [(name, checks) for name, checks in groups.items() if checks],
         "evals": [(saved, saved.why_not(tools=tools)) for saved in shelf.evals.values()],
         "room_for_scorer": len(setup.scorers) < MAX_SCORERS,
     }
 
 
 def _suits(check: type[Check], answers: str) -> bool:
-    return answers in check.takes or check in (Cost, Latency)
+    return check is not Reported and (answers in check.takes or check in (Cost, Latency))
 
 
 def _wish(request: MemberRequest) -> str:

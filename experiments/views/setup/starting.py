@@ -100,6 +100,12 @@ def edit_spec(experiment: Experiment) -> dict[str, Any]:
     return spec | {"type": experiment.type}
 
 
+def with_contains(spec: dict[str, Any]) -> dict[str, Any]:
+    """Contains in the place of Exact match."""
+    looser = {"check": "contains", "ignore_case": True}
+    return spec | {"scorers": [one | looser if one.get("check") == "exact_match" else one for one in spec["scorers"]]}
+
+
 def repeat_spec(source: Experiment, shelf: Shelf) -> tuple[dict[str, Any], list[str]]:
     """A run's set-up with each prompt and agent at its latest version, and which ones that moved."""
     spec, moved = edit_spec(source), {}

@@ -154,6 +154,14 @@ def test_a_late_root_moves_its_run_to_its_own_conversation(editor):
     assert (conversation.name, conversation.span_count, conversation.output_preview) == ("outer", 2, "Hi")
 
 
+@pytest.mark.parametrize(
+    ("provider", "model"), [("x_ai", "grok-3"), ("gcp.gen_ai", "gemini-2.5-flash"), ("azure.ai.inference", "gpt-4o")]
+)
+def test_a_provider_is_priced_under_the_conventions_name_for_it(editor, provider, model):
+    send(editor, span(1, 0, call(1000, 10, model) | {"gen_ai.provider.name": provider}))
+    assert Span.objects.get().cost > 0
+
+
 def test_cost_is_the_spans_then_the_admins_then_the_published_one(editor, project):
     provider = Provider.objects.create(project=project, name="local")
     Price.objects.create(provider=provider, model="ours", input=2, cached_input=0.5, output=0)

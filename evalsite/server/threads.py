@@ -5,11 +5,13 @@ would start a thread for each request, and gather a stream in memory first.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from a2wsgi.wsgi import WSGIResponder
 from django.conf import settings
+from django.core.exceptions import BadRequest
 
 THREADS = 16
 PIECE_BYTES = 2**20
@@ -46,4 +48,12 @@ class OnThreads:
         self.threads = ThreadPoolExecutor(THREADS)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        await Responder(self.wsgi, self.threads, BUFFERED_MESSAGES)(scope, receive, send)
+        async def receive_body() -> Any:
+            """a2wsgi would take a lost connection for the end of the body, and a view would act on half a form."""
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise BadRequest("The client left before its request had been read.")
+            return message
+
+        with suppress(BadRequest):  # while a chunked body is measured; nobody is left to answer
+            await Responder(self.wsgi, self.threads, BUFFERED_MESSAGES)(scope, receive_body, send)

@@ -13,6 +13,7 @@ import django
 
 from evalsite.server import folders, logs
 from evalsite.server.children import die_with_supervisor
+from evalsite.server.hosts import own_names
 from evalsite.server.postgres import StartError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -23,7 +24,7 @@ def main() -> None:
     if getattr(options, "supervised", False):
         die_with_supervisor()
     if getattr(options, "host", "localhost") not in LOOPBACK and "EVALSITE_URL" not in os.environ:
-        os.environ.setdefault("EVALSITE_ALLOWED_HOSTS", "*")  # colleagues may know this machine by any name
+        os.environ.setdefault("EVALSITE_ALLOWED_HOSTS", ",".join(own_names(options.host)))
     separate = options.run in (_web, _worker)
     if not separate:  # so that a draft is cleared away, and a private database stopped
         signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 
@@ -62,6 +63,11 @@ def explain_unknown_proxy(get_response: Handler) -> Handler:
 
 def refuse_unusable_requests(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            request.get_host()
+        except DisallowedHost:
+            detail = "Evalsite does not know this host name. Its owner can set EVALSITE_URL or EVALSITE_ALLOWED_HOSTS."
+            return JsonResponse({"detail": detail}, status=400)
         if int(request.META.get("CONTENT_LENGTH") or 0) > settings.MAX_REQUEST_BYTES:
             return JsonResponse({"detail": f"A request may hold {settings.MAX_REQUEST_BYTES >> 20} MB."}, status=413)
         if "%00" in request.get_full_path():

@@ -1,7 +1,9 @@
 import re
+import socket
 
 import pytest
 
+from evalsite.server.hosts import own_names
 from evalsite.server.instance import require_sound_settings
 from evalsite.server.postgres import StartError
 from tests.support.examples import ROOT, Reader, examples
@@ -38,3 +40,11 @@ def test_plain_http_is_not_fit_to_deploy(tmp_path):
 def test_the_docs_way_to_back_up_and_restore(server, tmp_path):
     Reader(tmp_path, EVALSITE_DATA_DIR=str(server.data)).follow(examples("docs/deploying.md"))
     assert (tmp_path / "restored/secrets.env").read_text() == (server.data / "secrets.env").read_text()
+
+
+def test_with_no_public_address_only_the_machines_own_names_are_served(settings, client, db):
+    settings.ALLOWED_HOSTS = own_names("0.0.0.0")
+    for host in (socket.gethostname(), "127.0.0.1:8000"):
+        assert client.get("/api/v1/datasets", headers={"Host": host}).status_code == 401
+    refused = client.get("/", headers={"Host": "evals.example.com"})
+    assert (refused.status_code, "EVALSITE_ALLOWED_HOSTS" in refused.text) == (400, True)

@@ -144,8 +144,8 @@ CSRF_COOKIE_NAME = "evalsite_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
 SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
-SECURE_HSTS_INCLUDE_SUBDOMAINS = True
-SILENCED_SYSTEM_CHECKS = ["security.W021"]  # whether browsers preload a domain is for its owner to say, not for us
+# Whether HSTS covers the hosts below ours, and whether browsers preload it, is for the domain's owner to say.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 PROXIES = [proxy.strip() for proxy in env.list("EVALSITE_PROXIES", default=["127.0.0.1", "::1"])]
 METRICS_TOKEN = env.str("EVALSITE_METRICS_TOKEN", default="")
 CONTENT_SECURITY_POLICY = {

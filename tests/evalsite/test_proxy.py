@@ -72,7 +72,7 @@ def test_the_whole_path_over_tls(proxied, page, mock):
     api = proxied.client(path="/api/v1", headers={"Authorization": web.api("Team").headers["Authorization"]})
     fill(api, mock)
     rows = api.get("/datasets/qa/rows?limit=6")
-    assert rows.headers["Strict-Transport-Security"] == "max-age=31536000; includeSubDomains"
+    assert rows.headers["Strict-Transport-Security"] == "max-age=31536000"
     assert rows.json()["next"].startswith(f"{url}/api/v1/")
     assert len(api.get(rows.json()["next"]).json()["results"]) == 4
     assert api.post("/datasets/qa/rows", json={"rows": [{"inputs": {"q": "x" * 2**21}}, 0]}).status_code == 400

@@ -17,6 +17,7 @@ from evalsite.server.postgres import START_SECONDS, PrivatePostgres, StartError
 
 MIGRATION_LOCK = 0x6576616C
 TRIES_PER_WARNING = 30
+KEEPALIVES = {"idle": 30, "interval": 10, "count": 3}
 
 logger = logging.getLogger(__name__)
 
@@ -74,11 +75,21 @@ def prepare() -> None:
     with migration_lock():
         instance.require_same_version()
         instance.require_same_secrets()
+        notice_vanished_hosts()
         applied = instance.applied_migrations()
         if missing := instance.known_migrations() - applied:
             if applied:
                 logger.warning("This Evalsite is newer than its database. Migrations to apply: %d.", len(missing))
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def notice_vanished_hosts() -> None:
+    """Or the locks of one that vanished inside a transaction would last two hours. A pooler takes no such options."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT quote_ident(current_database())")
+        (name,) = cursor.fetchone()
+        for setting, value in KEEPALIVES.items():
+            cursor.execute(f"ALTER ROLE SESSION_USER IN DATABASE {name} SET tcp_keepalives_{setting} = {value}")
 
 
 @contextmanager

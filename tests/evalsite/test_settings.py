@@ -2,7 +2,9 @@ import re
 import socket
 
 import pytest
+from django.db import connection
 
+from evalsite.server.database import notice_vanished_hosts
 from evalsite.server.hosts import own_names
 from evalsite.server.instance import require_sound_settings
 from evalsite.server.postgres import StartError
@@ -48,3 +50,12 @@ def test_with_no_public_address_only_the_machines_own_names_are_served(settings,
         assert client.get("/api/v1/datasets", headers={"Host": host}).status_code == 401
     refused = client.get("/", headers={"Host": "evals.example.com"})
     assert (refused.status_code, "EVALSITE_ALLOWED_HOSTS" in refused.text) == (400, True)
+
+
+def test_an_ordinary_role_has_postgresql_notice_a_vanished_host(db):
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE ROLE ordinary; SET LOCAL SESSION AUTHORIZATION ordinary")
+        notice_vanished_hosts()
+        cursor.execute("SELECT setconfig FROM pg_db_role_setting WHERE setrole = 'ordinary'::regrole")
+        (stored,) = cursor.fetchone()
+    assert stored == ["tcp_keepalives_idle=30", "tcp_keepalives_interval=10", "tcp_keepalives_count=3"]

@@ -15,6 +15,7 @@ from typing import Any
 from evalsite_client.connection import given
 from evalsite_client.encoding import to_json
 from evalsite_client.shapes import Row
+from evalsite_client.tracing import own_trace
 
 Function = Callable[..., Any]
 ARGUMENTS = ("output", "expected", "inputs", "metadata")
@@ -79,14 +80,16 @@ class Runner:
         if row["erased"]:
             return {"error": "The row has been erased."}
         inputs = deepcopy({name: value for name, value in row["inputs"].items() if name in self.inputs})
+        trace: dict[str, str] = {}
         try:
-            result, seconds = await self._call(self.task, inputs)
+            with own_trace(getattr(self.task, "__name__", "task"), row["id"]) as trace:
+                result, seconds = await self._call(self.task, inputs)
             answer = result if isinstance(result, Answer) else Answer(result)
             if answer.output is None and answer.tool_calls is None:
-                return {"error": "The task returned None."}
-            cell: dict[str, Any] = json.loads(to_json(given(**vars(answer))))
+                return trace | {"error": "The task returned None."}
+            cell: dict[str, Any] = trace | json.loads(to_json(given(**vars(answer))))
         except FAILURES as error:
-            return {"error": _described(error)}
+            return trace | {"error": _described(error)}
         known = {"expected": row["expected"], "inputs": row["inputs"], "metadata": answer.metadata or {}}
         for scorer in self.scorers:
             arguments = {name: answer.output if name == "output" else known[name] for name in scorer.arguments}

@@ -91,7 +91,12 @@ def test_it_sees_the_input_and_every_expected_and_sets_no_parameter(judge, mock)
 def test_a_rubric_gets_values_once_and_as_json(judge, mock):
     subject = Subject("{{order}}", fields={"order": {"paid": True, "note": None}})
     judge(subject, rubric="Check {{output}} against {{order}}")
-    assert shown(mock) == 'Rubric: Check {{order}} against {"paid": true, "note": null}'
+    assert shown(mock).startswith('Rubric: Check {{order}} against {"paid": true, "note": null}\n\nThat was the')
+
+
+def test_the_request_ends_with_the_task_and_not_with_the_answer(judge, mock):
+    judge(Subject("Go away"), rubric="Polite", answer="yes_no")
+    assert '"answer" (exactly one of ["yes", "no"])' in shown(mock).rpartition("</output-")[2]
 
 
 def test_the_threshold_decides(judge, mock):

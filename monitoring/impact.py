@@ -1,9 +1,13 @@
-"""What a change to an eval would have made of recent traffic."""
+"""What a change to an eval would have made of recent traffic, in parts that are short enough to wait for."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
+from django.core import signing
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from evals.interpreter import Program
@@ -13,55 +17,85 @@ from evals.scoring import resolve_graph
 from history.validating import within
 from monitoring.models import Result, State
 from monitoring.replay import replay
+from traces.listing import Place
 
 DAYS = 30
-MOST = 2000
-OPEN = (Verdict.UNDECIDED, Verdict.WAITING)
+PART = 2000
+EXAMPLES = 10
+VERDICTS = (State.PASSED, State.FAILED, State.SKIPPED)
 
 
 @dataclass
 class Impact:
+    """The sums of all parts so far."""
+
     verdicts: int
-    replayed: int = 0  # the newest, if there are too many to wait for
+    replayed: int = 0
     need_judge: int = 0
     need_person: int = 0
-    changes: list[tuple[Result, str]] = field(default_factory=list)  # each with the verdict that it would get
-
-    def count(self, before: str, after: str) -> int:
-        return sum((result.verdict, verdict) == (before, after) for result, verdict in self.changes)
-
-    @property
-    def pass_to_fail(self) -> int:
-        return self.count(State.PASSED, State.FAILED)
-
-    @property
-    def fail_to_pass(self) -> int:
-        return self.count(State.FAILED, State.PASSED)
+    pass_to_fail: int = 0
+    fail_to_pass: int = 0
+    changed: int = 0
+    examples: list[tuple[int, str]] = field(default_factory=list)  # results' ids, with the verdicts they would get
 
     @property
     def other(self) -> int:
-        return len(self.changes) - self.pass_to_fail - self.fail_to_pass
+        return self.changed - self.pass_to_fail - self.fail_to_pass
 
     @property
     def known(self) -> int:
         return self.replayed - self.need_judge - self.need_person
 
+    def add(self, result: Result, after: str) -> bool:
+        """Whether its verdict would change."""
+        self.replayed += 1
+        self.need_judge += after == Verdict.UNDECIDED
+        self.need_person += after == Verdict.WAITING
+        if after in (Verdict.UNDECIDED, Verdict.WAITING, result.verdict):
+            return False
+        self.changed += 1
+        self.pass_to_fail += (result.verdict, after) == (State.PASSED, State.FAILED)
+        self.fail_to_pass += (result.verdict, after) == (State.FAILED, State.PASSED)
+        if len(self.examples) < EXAMPLES:
+            self.examples.append((result.pk, after))
+        return True
 
-def impact_of(saved: Eval, graph: Any) -> Impact:
-    """Each target counts once, by the verdict of the latest version that scored it."""
+
+class Part(NamedTuple):
+    impact: Impact
+    changes: list[tuple[Result, str]]  # of this part alone
+    cursor: str | None  # for the next
+
+
+def impact_of(saved: Eval, graph: Any, cursor: str = "") -> Part:
     with within("graph"):
         scoring = resolve_graph(saved.project, graph)
+    salt, recent = f"impact {saved.pk} {scoring.fingerprint}", _recent(saved)
+    impact, place = _resumed(cursor, salt) if cursor else (Impact(recent.count()), Place())
+    ahead = list(recent.alias(started_at=F("at")).filter(place.beyond()).defer("path", "reason")[: PART + 1])
     program = Program(scoring.graph, scoring.mapping, scoring.threshold)
-    verdicts = (State.PASSED, State.FAILED, State.SKIPPED)
-    recent = saved.results.filter(at__gte=timezone.now() - timedelta(days=DAYS), verdict__in=verdicts)
-    newest = recent.order_by("-at", "-pk")[:MOST]
-    latest = {result.target_id: result for result in sorted(newest, key=lambda one: (one.at, one.version_id))}
-    total = recent.count() if len(newest) == MOST else len(latest)
-    replayed = replay(saved, program, list(reversed(latest)))
-    impact = Impact(total, replayed=len(replayed))
-    for target_id, (_, again) in replayed.items():
-        impact.need_judge += again.verdict == Verdict.UNDECIDED
-        impact.need_person += again.verdict == Verdict.WAITING
-        if again.verdict not in OPEN and again.verdict != latest[target_id].verdict:
-            impact.changes.append((latest[target_id], again.verdict))
-    return impact
+    replayed = replay(saved, program, [result.target_id for result in ahead[:PART]])
+    done = list(takewhile(lambda result: result.target_id in replayed, ahead))
+    outcomes = [(result, replayed[result.target_id].result.verdict) for result in done]
+    changes: list[tuple[Result, str]] = [outcome for outcome in outcomes if impact.add(*outcome)]
+    if len(done) == len(ahead):
+        impact.verdicts = impact.replayed  # some have come and gone since they were counted
+    if len(done) in (0, len(ahead)):
+        return Part(impact, changes, None)
+    following = Place(True, (done[-1].at, done[-1].pk))
+    return Part(impact, changes, signing.dumps([asdict(impact), str(following)], salt=salt))
+
+
+def _recent(saved: Eval) -> QuerySet[Result]:
+    """Each target once, with the verdict of the latest version that gave it one."""
+    decided = saved.results.filter(at__gte=timezone.now() - timedelta(days=DAYS), verdict__in=VERDICTS)
+    later = decided.filter(target_id=OuterRef("target_id"), version_id__gt=OuterRef("version_id"))
+    return decided.filter(~Exists(later)).order_by("-at", "-pk")
+
+
+def _resumed(cursor: str, salt: str) -> tuple[Impact, Place]:
+    try:
+        sums, place = signing.loads(cursor, salt=salt)
+    except signing.BadSignature:
+        raise ValidationError({"cursor": "This is not a cursor that a replay of this graph gave."}) from None
+    return Impact(**sums), Place.parse(place)

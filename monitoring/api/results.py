@@ -80,6 +80,7 @@ class ImpactJson(TypedDict):
     pass_to_fail: int
     fail_to_pass: int
     changes: list[VerdictChangeJson]
+    cursor: str | None
 
 
 class DatasetIn(SelectionIn):
@@ -93,6 +94,7 @@ class CorrectionIn(serializers.Serializer[Any]):
 
 class ImpactIn(serializers.Serializer[Any]):
     graph = Structured(Drawing)
+    cursor = serializers.CharField(default="", allow_blank=True, help_text="From the last reply, to replay more.")
 
 
 class MendIn(serializers.Serializer[Any]):
@@ -141,10 +143,9 @@ class ToDataset(Endpoint):
 class Impact(Endpoint):
     def post(self, request: Request, name: str, body: Body[ImpactIn]) -> ImpactJson:
         """Forecast a change to an eval."""
-        saved, graph = Eval.find(self.actor.project, name), body.read()["graph"]
-        impact = impact_of(saved, graph)
-        changes = [{"result": result.pk, "before": result.verdict, "after": after} for result, after in impact.changes]
-        return filled(ImpactJson, impact, changes=changes)
+        impact, changed, cursor = impact_of(Eval.find(self.actor.project, name), **body.read())
+        changes = [{"result": result.pk, "before": result.verdict, "after": after} for result, after in changed]
+        return filled(ImpactJson, impact, changes=changes, cursor=cursor)
 
 
 class Mend(Endpoint):

@@ -14,12 +14,10 @@ from evals.views.authoring import authoring_page
 from evals.views.reading import find_eval
 from evalsite.pages.access import MemberRequest, member
 from monitoring.impact import DAYS, impact_of
-from monitoring.listing import entries
+from monitoring.listing import Selection, entries
 from monitoring.mistakes import mistakes_of
 from monitoring.models import Watch
 from monitoring.traffic import watched
-
-LINKS = 10
 
 
 @member(Role.EDITOR)
@@ -28,12 +26,13 @@ def impact(request: MemberRequest, pk: UUID) -> HttpResponse:
     """In the Save dialog."""
     saved = find_eval(request, pk)
     try:
-        found = impact_of(saved, forms.JSONField().clean(request.POST.get("graph")))
+        graph = forms.JSONField().clean(request.POST.get("graph"))
+        found, _, cursor = impact_of(saved, graph, request.GET.get("cursor", ""))
     except ValidationError:
         return HttpResponse()  # the editor itself says what is wrong
-    after = {result.pk: verdict for result, verdict in found.changes}
-    shown = entries(saved, [result for result, _ in found.changes[:LINKS]])
-    context: dict[str, Any] = {"impact": found, "days": DAYS, "more": len(found.changes) - len(shown)}
+    after = dict(found.examples)
+    shown = entries(saved, list(Selection().of(saved).filter(pk__in=after)))
+    context: dict[str, Any] = {"impact": found, "days": DAYS, "more": found.changed - len(shown), "cursor": cursor}
     context["changes"] = [(entry, after[entry.result.pk]) for entry in shown]
     return render(request, "monitoring/impact.html", context)
 

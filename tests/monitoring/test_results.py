@@ -89,8 +89,19 @@ def test_a_conversation_goes_to_a_dataset_as_its_messages(editor, scored):
     assert [message["content"] for message in row["inputs"]["messages"]] == ["Well?", "yes", "Well?"]
 
 
-def impact(editor, graph):
-    return editor.api.post("/api/v1/evals/tone/impact", {"graph": graph}, format="json").json()
+def impact(editor, graph, cursor=""):
+    return editor.api.post("/api/v1/evals/tone/impact", {"graph": graph, "cursor": cursor}, format="json").json()
+
+
+def test_a_long_replay_comes_in_parts_that_add_up(editor, scored, monkeypatch):
+    monkeypatch.setattr("monitoring.impact.PART", 2)
+    graph = {"steps": [{"kind": "contains", "options": {"value": "no"}}]}
+    first = impact(editor, graph)
+    last = impact(editor, graph, first["cursor"])
+    figures = ("verdicts", "replayed", "pass_to_fail", "fail_to_pass")
+    assert [[part[name] for name in figures] for part in (first, last)] == [[3, 2, 1, 1], [3, 3, 2, 1]]
+    assert ([change["result"] for change in last["changes"]], last["cursor"]) == ([scored[0].pk], None)
+    assert "not a cursor" in str(impact(editor, {"steps": [{"kind": "json_valid"}]}, first["cursor"]))
 
 
 def test_a_change_is_replayed_over_recent_verdicts(editor, scored):

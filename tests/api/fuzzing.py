@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache
+from io import BytesIO
 from random import Random
 
-import requests
 import schemathesis
+from django.db import connection, transaction
+from django.test.client import ClientHandler
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
@@ -13,8 +16,9 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.core.control import SkipTest
 from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
+from schemathesis.transport.wsgi import WSGI_TRANSPORT
 
-from tests.api.stock import CSV
+from tests.api.stock import fields_of
 
 CHECKS = [
     not_a_server_error,
@@ -23,7 +27,39 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 ADDRESS = re.compile(r"url|host|endpoint|proxy", re.IGNORECASE)
-ORDER = ["get", "post", "put", "patch", "delete"]  # so that objects last as long as they can
+FIELDS_A_CASE = 4
+handler = cache(ClientHandler)
+
+
+def application(environ, start_response):
+    response = handler()(environ)
+    start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+    return [b"".join(response)]
+
+
+@transaction.atomic
+def forgetful_application(environ, start_response):
+    """Every request finds the objects as they first were, whatever earlier ones changed or deleted."""
+    body = application(environ, start_response)
+    if not transaction.get_rollback():
+        connection.check_constraints()  # as a commit would
+    transaction.set_rollback(True)
+    return body
+
+
+schemathesis.serializer.alias("application/x-protobuf", "application/octet-stream")
+
+
+@WSGI_TRANSPORT.serializer("multipart/form-data")
+def with_files(context, fields):
+    """schemathesis's own would send a file as a plain field."""
+
+    def part(value):
+        content = getattr(value, "data", value)
+        return (BytesIO(content), "sent.csv") if isinstance(content, bytes) else str(value)
+
+    named = fields.items() if isinstance(fields, dict) else ()
+    return {"data": {name: list(map(part, one if isinstance(one, list) else [one])) for name, one in named}}
 
 
 def confined(value, url):
@@ -36,65 +72,61 @@ def confined(value, url):
 
 
 class Fuzzer:
-    def __init__(self, stock, number, document=None):
+    def __init__(self, stock, number, document):
         self.stock, self.number, self.random = stock, number, Random(number)
-        self.statuses, self.faults = defaultdict(Counter), {}
-        self.session = requests.Session()
-        self.session.trust_env = False
-        self.headers = {"Authorization": stock.api.headers["Authorization"]}
-        self.schema = schemathesis.openapi.from_dict(document or stock.api.get("openapi.json").json())
+        self.statuses, self.faults, self.refused = defaultdict(Counter), {}, {}
+        self.schema = schemathesis.openapi.from_dict(document)
+        self.schema.app = forgetful_application
 
     def run(self, examples):
-        """Sends each operation up to `examples[mode]` requests: sound ones, and ones that break the schema."""
-        operations = [result.ok() for result in self.schema.get_all_operations()]
-        for operation in sorted(operations, key=lambda one: (ORDER.index(one.method), -len(one.path))):
-            for mode, count in examples.items():
-                for case in self._cases(operation, GenerationMode(mode), count):
-                    self._send(self._aimed(case))
+        for result in self.schema.get_all_operations():
+            operation = result.ok()
+            sound = self.stock.request(operation)
+            if (reply := self._send(operation, sound)).status_code >= 300:
+                self.refused[operation.label] = f"{reply.status_code} {reply.text[:200]}"
+            for case in self._cases(operation, sound, examples):
+                for request in self._variants(sound, case):
+                    self._send(operation, request)
 
-    def _cases(self, operation, mode, count):
-        cases = []
+    def _cases(self, operation, sound, count):
+        """Ones that keep to the schema and, where more than the path is sent, ones that break it."""
+        cases, strategies = [], [operation.as_strategy()]
+        if operation.query or operation.body:
+            strategies += [operation.as_strategy(GenerationMode.NEGATIVE, path_parameters=sound["path_parameters"])]
+        for strategy in strategies:
 
-        @seed(self.number)
-        @settings(max_examples=count, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-        @given(operation.as_strategy(mode))
-        def collect(case):
-            cases.append(case)
+            @seed(self.number)
+            @settings(max_examples=count, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+            @given(strategy)
+            def collect(case):
+                cases.append(case)
 
-        try:
-            collect()
-        except (Unsatisfiable, SkipTest):
-            assert mode == GenerationMode.NEGATIVE  # it takes nothing, so nothing can be wrong
+            try:
+                collect()
+            except (Unsatisfiable, SkipTest):
+                assert strategy is not strategies[0]  # it takes any text, so nothing can be wrong
         return cases
 
-    def _aimed(self, case):
-        first = not self.statuses[case.operation.label]
-        for before, name in re.findall(r"([\w-]+)/\{(\w+)\}", case.path):
-            # A generated id may be that of the very key in use.
-            if before in self.stock.ids and (first or before == "keys" or self.random.random() < 0.9):
-                case.path_parameters[name] = self.stock.ids[before]
-        case.query, case.body = (
-            confined(self._grounded(part, first), self.stock.mock.url) for part in (case.query, case.body)
-        )
-        if case.media_type == "multipart/form-data" and isinstance(case.body, dict) and self.random.random() < 0.6:
-            case.body["file"] = CSV
-        return case
+    def _variants(self, sound, case):
+        """Left to chance, nearly every request would be refused at its first field, and go no deeper.
 
-    def _grounded(self, part, first):
-        """Left to chance, nearly every request would be refused at its first field, and go no deeper."""
-        if not isinstance(part, dict):
-            return part
-        sound = self.stock.fields
-        return {
-            name: sound[name] if name in sound and (first or self.random.random() < 0.8) else value
-            for name, value in part.items()
-            if name in sound or len(part) < 4 or self.random.random() < 0.7
-        }
+        So each generated part is sent with the rest sound, and then some of its fields, one at a time."""
+        for place, usual in sound.items():
+            part = getattr(case, place)
+            if place == "media_type" or part is None or part == usual:
+                continue
+            yield sound | {place: part} | ({"media_type": case.media_type} if place == "body" else {})
+            if isinstance(part, dict) and isinstance(usual, dict):
+                known = [name for name in part if name in fields_of(case.operation, place)]
+                for name in self.random.sample(known, min(len(known), FIELDS_A_CASE)):
+                    yield sound | {place: usual | {name: part[name]}}
 
-    def _send(self, case):
-        response = case.call(str(self.stock.api.base_url.join("/")), self.session, self.headers)
-        self.statuses[case.operation.label][response.status_code] += 1
+    def _send(self, operation, request):
+        case = operation.Case(**confined(request, self.stock.mock.url))
+        response = case.call(headers={"Authorization": self.stock.api.headers["Authorization"]})
+        self.statuses[operation.label][response.status_code] += 1
         try:
             case.validate_response(response, CHECKS)
         except FailureGroup as failures:
-            self.faults.setdefault((case.operation.label, response.status_code), str(failures))
+            self.faults.setdefault((operation.label, response.status_code), str(failures))
+        return response

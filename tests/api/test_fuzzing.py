@@ -1,11 +1,41 @@
+"""For a longer search: EVALSITE_FUZZ_EXAMPLES=30 EVALSITE_FUZZ_SEED=2 scripts/test tests/api/test_fuzzing.py"""
+
 import os
+from copy import deepcopy
 from types import SimpleNamespace
 
-from tests.api.fuzzing import Fuzzer, confined
+import httpx
+import pytest
+
+from evalsite.api.schema import document
+from providers.network import Network
+from tests.api.fuzzing import Fuzzer, application, confined
 from tests.api.stock import Stock
 
-EXAMPLES = int(os.environ.get("EVALSITE_FUZZ_EXAMPLES", 2))
+EXAMPLES = int(os.environ.get("EVALSITE_FUZZ_EXAMPLES", 3))
 SEED = int(os.environ.get("EVALSITE_FUZZ_SEED", 1))
+
+
+@pytest.fixture
+def api(admin, editor):
+    headers = {"Authorization": f"Bearer {admin.key}"}
+    return httpx.Client(transport=httpx.WSGITransport(application), base_url="http://localhost/api/v1", headers=headers)
+
+
+@pytest.fixture
+def only_the_mock(mock, monkeypatch):
+    """Every call to a provider, a service or a webhook passes here, before any name is looked up."""
+    exchange, strays = Network.exchange, []
+
+    async def checked(network, request, proxy, *arguments, **options):
+        if proxy or not str(request.url).startswith(mock.url):
+            strays.append(request.url)
+            raise AssertionError(f"{request.url} is not the mock.")
+        return await exchange(network, request, proxy, *arguments, **options)
+
+    monkeypatch.setattr(Network, "exchange", checked)
+    yield
+    assert strays == []
 
 
 def test_no_generated_address_is_left():
@@ -13,22 +43,23 @@ def test_no_generated_address_is_left():
     assert confined(body, "mock") == {"base_url": "mock", "columns": [{"params": {"note": "mock"}, "model": "strong"}]}
 
 
-def test_a_reply_that_differs_from_the_schema_would_be_found(server, mock):
-    with server.api("Misdescribed") as api:
-        document = api.get("openapi.json").json()
-        document["paths"] = {"/api/v1/project": document["paths"]["/api/v1/project"]}
-        document["components"]["schemas"]["Project"]["properties"]["name"] = {"type": "integer"}
-        fuzzer = Fuzzer(SimpleNamespace(api=api, mock=mock, fields={}), SEED, document)
-        fuzzer.run({"positive": 1, "negative": 1})
+def test_a_reply_that_differs_from_the_schema_would_be_found(api, mock):
+    wrong = deepcopy(document())
+    wrong["paths"] = {"/api/v1/project": wrong["paths"]["/api/v1/project"]}
+    wrong["components"]["schemas"]["Project"]["properties"]["name"] = {"type": "integer"}
+    fuzzer = Fuzzer(SimpleNamespace(api=api, mock=mock, request=lambda operation: {}), SEED, wrong)
+    fuzzer.run(1)
     assert list(fuzzer.faults) == [("GET /api/v1/project", 200)]
 
 
-def test_schemathesis_finds_no_500_and_no_reply_that_differs_from_the_schema(own_server, mock):
-    with own_server.start().api("Fuzzed") as api:
-        fuzzer = Fuzzer(Stock(api, mock), SEED)
-        fuzzer.run({"positive": EXAMPLES, "negative": EXAMPLES})
-    unreached = {label: dict(seen) for label, seen in fuzzer.statuses.items() if min(seen, default=400) >= 300}
-    print(sum(seen.total() for seen in fuzzer.statuses.values()), "requests. Never accepted:", unreached)
+def test_schemathesis_finds_no_500_and_no_reply_that_differs_from_the_schema(only_the_mock, pump, api, mock):
+    stock = Stock(api, mock)
+    pump.kill()
+    fuzzer = Fuzzer(stock, SEED, api.get("openapi.json").json())
+    fuzzer.run(EXAMPLES)
+    statuses = [status for seen in fuzzer.statuses.values() for status in seen.elements()]
+    print(f"{len(statuses):,} requests, of which {sum(status < 300 for status in statuses):,} were accepted.")
     assert not fuzzer.faults, "\n".join(fuzzer.faults.values())
-    assert "Traceback" not in own_server.log.read_text(), own_server.log.read_text()
-    assert len(unreached) < len(fuzzer.statuses) / 3
+    assert not fuzzer.refused, "\n".join(
+        f"{label} needs a sound request: {why}" for label, why in fuzzer.refused.items()
+    )

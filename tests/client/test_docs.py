@@ -67,7 +67,15 @@ def test_the_ci_page_and_its_workflow(newcomer):
 
 
 @pytest.mark.parametrize(
-    "page", ["```sh\nfalse\necho on\n```", "```sh\necho 1\n```\n```text\n2\n```", "```toml\na = 1\n```", "No example."]
+    "page",
+    [
+        "```sh\nfalse\necho on\n```",
+        "```sh\necho 1\n```\n```text\n2\n```",
+        '```sh\necho {}\n```\n```json\n{"id": "…"}\n```',
+        "```json\n{}\n```",
+        "```toml\na = 1\n```",
+        "No example.",
+    ],
 )
 def test_a_wrong_or_untried_example_fails(tmp_path, page):
     (tmp_path / "page.md").write_text(page)

@@ -2,9 +2,11 @@
 
 Every fenced block is an example. `python`, `sh` and `js` blocks are run, each in a process of its own, in one folder.
 A block with `title="PATH"` is written to that file. A `text` block is what the example before it prints, where `…`
-stands for anything and runs of spaces count as one. A block in any other language fails, so none goes untried.
+stands for anything and runs of spaces count as one. A `json` block is likewise the JSON that it prints. Any other block
+fails, so none goes untried.
 """
 
+import json
 import os
 import re
 import shutil
@@ -32,19 +34,35 @@ class Example(NamedTuple):
     code: str
 
 
-def examples(page, *, only=(), but=()):
-    """The examples of a page such as "docs/ci.md". `only` and `but` name headings."""
-    found, section = [], ""
+def blocks(page):
+    section = ""
     tokens = MarkdownIt().parse((ROOT / page).read_text("utf-8"))
     for before, token in zip([None, *tokens], tokens, strict=False):
         if before and before.type == "heading_open":
             section = token.content
-        elif token.type == "fence" and section not in but and (section in only or not only):
+        elif token.type == "fence":
             title = re.search(r'title="(.+?)"', token.info)
             language = token.info.partition(" ")[0]
-            found.append(Example(f"{page}:{token.map[0] + 1}", section, language, title and title[1], token.content))
+            yield Example(f"{page}:{token.map[0] + 1}", section, language, title and title[1], token.content)
+
+
+def examples(page, *, only=(), but=()):
+    """The examples of a page such as "docs/ci.md". `only` and `but` name headings."""
+    found = [one for one in blocks(page) if one.section not in but and (one.section in only or not only)]
     assert found, f"{page} has no such examples."
     return found
+
+
+def _pattern(shown):
+    return ".*?".join(map(re.escape, " ".join(shown.split()).split("…")))
+
+
+def as_shown(real, shown):
+    """`real` JSON, with `shown`'s texts wherever they fit it, so that the two are equal if the docs are right."""
+    if isinstance(real, dict) and isinstance(shown, dict):
+        return {name: as_shown(value, shown.get(name)) for name, value in real.items()}
+    fits = isinstance(real, str) and isinstance(shown, str) and re.fullmatch(_pattern(shown), " ".join(real.split()))
+    return shown if fits else real
 
 
 class Reader:
@@ -62,8 +80,12 @@ class Reader:
             if example.title:
                 self.write(example.title, example.code)
             elif example.language == "text":
-                pattern = ".*?".join(map(re.escape, " ".join(example.code.split()).split("…")))
-                assert re.search(pattern, " ".join(printed.split())), f"{example.where} differs from:\n{printed}"
+                found = re.search(_pattern(example.code), " ".join(printed.split()))
+                assert found, f"{example.where} differs from:\n{printed}"
+            elif example.language == "json":
+                assert printed, f"{example.where} follows no example that it could be the reply of."
+                shown = json.loads(example.code)
+                assert as_shown(json.loads(printed), shown) == shown, f"{example.where} differs from:\n{printed}"
             else:
                 assert example.language in RUNNERS, f"{example.where} can be neither run nor saved."
                 ran = self.run(example.code, example.language)

@@ -12,6 +12,7 @@ from pathlib import Path
 import jiwer
 import pytest
 
+from tests.support.examples import examples
 from tests.support.pumps import eventually
 
 pytestmark = pytest.mark.installs
@@ -54,10 +55,11 @@ def urls(request):
     programs = request.config.cache.mkdir("speech-models") / "bin"
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
     subprocess.run([programs / "pip", "install", "--quiet", *PACKAGES], check=True)
-    options = ["--host", "127.0.0.1", "--device", "cpu", "--dtype", "float32", "--port"]
+    [example] = examples("docs/providers.md", only=["The sample's recorded answers"])
+    program, serve, _, *options = example.code.splitlines()[0].replace("--port 8200", "").split()
     with (
         serving(programs / "python", Path(__file__).with_name("piper_server.py")) as piper,
-        serving(programs / "transformers", "serve", WHISPER, *options) as whisper,
+        serving(programs / program, serve, WHISPER, *options, "--port") as whisper,
     ):
         yield {"piper": piper, "whisper": whisper}
 

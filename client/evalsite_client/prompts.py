@@ -12,10 +12,11 @@ from uuid import uuid4
 
 from evalsite_client.connection import Connection, given, segment
 from evalsite_client.encoding import to_json
-from evalsite_client.errors import EvalsiteError, UnavailableError
+from evalsite_client.errors import EvalsiteError
 
 FRESH_SECONDS = 60
 REFRESH_SECONDS = 2
+OWN_FIELDS = {"detail", "name", "label", "version"}
 # The server's rule, so that an application sends what its experiments did.
 VARIABLE = re.compile(r"""\{\{([ \t]*+[^\s{}"'][^{}"\n]*+)\}\}""")
 
@@ -75,14 +76,14 @@ class PromptCache:
             reply = (
                 self.connection.attempt("GET", path, REFRESH_SECONDS) if prompt else self.connection.call("GET", path)
             )
-        except UnavailableError as error:
+        except EvalsiteError as error:
+            if _is_withdrawn(error):
+                self.held.pop(path, None)
+                self._save(path, None)
+                raise
             if not prompt:
                 raise
             logger.warning("Serving the cached version %s of the prompt %s. %s", prompt.version, prompt.name, error)
-        except EvalsiteError:  # the label is gone, or the key revoked
-            self.held.pop(path, None)
-            self._save(path, None)
-            raise
         else:
             known, prompt = prompt, Prompt.read(reply)
             if prompt != known:
@@ -114,6 +115,11 @@ class PromptCache:
                 file.unlink(missing_ok=True)
         except OSError as error:
             logger.warning("The prompt cache cannot be written: %s", error)
+
+
+def _is_withdrawn(error: EvalsiteError) -> bool:
+    """In Evalsite's own words. A proxy with nothing behind it may answer 404 too, or redirect to a notice."""
+    return error.status in (401, 403, 404) and bool(error.fields) and error.fields.keys() <= OWN_FIELDS
 
 
 class Prompts:

@@ -3,6 +3,7 @@
 const PART_BYTES = 900_000; // nginx refuses a body of over 1 MB, unless it is told otherwise
 const BUSY = [408, 429, 502, 503, 504];
 const REFRESH_MS = 2000;
+const OWN_FIELDS = ["detail", "name", "label", "version"];
 // The server's rule, so that an application sends what its experiments did.
 const VARIABLE = /\{\{([ \t]*[^\s{}"'][^{}"\n]*)\}\}/g;
 // The keys inside these are the user's own, or OpenAI's, and are never respelt.
@@ -77,8 +78,8 @@ export class Evalsite {
       this.#cache.set(path, { prompt, askedAt: performance.now() });
       return prompt;
     } catch (error) {
-      if (held && error.unavailable) return held.prompt;
-      this.#cache.delete(path); // the label is gone, or the key revoked
+      if (held && !isWithdrawn(error)) return held.prompt;
+      this.#cache.delete(path);
       throw error;
     }
   }
@@ -153,6 +154,12 @@ export class Evalsite {
     const message = lines.join("\n") || `${this.#url} answered ${status}, and not as Evalsite does.`;
     throw new EvalsiteError(message, { status, fields, unavailable });
   }
+}
+
+// In Evalsite's own words. A proxy with nothing behind it may answer 404 too, or redirect to a notice.
+function isWithdrawn({ status, fields }) {
+  const names = Object.keys(fields);
+  return [401, 403, 404].includes(status) && names.length > 0 && names.every((name) => OWN_FIELDS.includes(name));
 }
 
 function setting(value, option, variable) {

@@ -13,6 +13,7 @@ class Relay(ThreadingHTTPServer):
         self.target = httpx.Client(base_url=target, trust_env=False, timeout=60)
         self.requests = []
         self.down = False
+        self.status_when_down = 502
         self.loses_first_replies = False  # to each write, after the server has acted on it
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -28,7 +29,7 @@ class Forward(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         relay.requests.append(request)
         if relay.down:
-            self.send_error(502)
+            self.send_error(relay.status_when_down)
             return
         headers = {name: value for name, value in self.headers.items() if name.lower() != "host"}
         reply = relay.target.request(*request, content=body, headers=headers)

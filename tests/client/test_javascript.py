@@ -72,6 +72,10 @@ def test_a_prompt_compiles_as_on_the_server_and_is_served_while_it_is_down(node,
         globalThis.fetch = async () => (asked++, new Response("Bad gateway", { status: 502 }));
         const prompt = await evalsite.prompts.get("js", { version: 1, maxAgeMs: 0 });
         await evalsite.prompts.get("js", { version: 1 });
-        return [asked, prompt.compile(values)];
+        globalThis.fetch = async () => new Response("404 page not found", { status: 404 });
+        await evalsite.prompts.get("js", { version: 1, maxAgeMs: 0 });
+        globalThis.fetch = async () => Response.json({ detail: "Revoked." }, { status: 401 });
+        const refusal = await evalsite.prompts.get("js", { version: 1, maxAgeMs: 0 }).catch((error) => error.message);
+        return [asked, prompt.compile(values), refusal];
     """
-    assert node(body, values=values) == [1, compile_messages(messages, values)]
+    assert node(body, values=values) == [1, compile_messages(messages, values), "Revoked."]

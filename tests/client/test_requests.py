@@ -101,6 +101,24 @@ def test_a_prompt_is_served_while_the_server_is_down_also_after_a_restart(relay,
         stranger.get_prompt("steady", label="staging")
 
 
+@pytest.mark.parametrize("status", [302, 400, 403, 404])
+def test_a_proxys_own_refusal_does_not_take_a_prompt_away(relay, relayed, status):
+    staged(relayed, "proxied", "One")
+    prompt = relayed.get_prompt("proxied", label="staging")
+    relay.down, relay.status_when_down = True, status
+    assert relayed.get_prompt("proxied", label="staging", max_age=0) == prompt
+
+
+def test_a_revoked_key_is_served_no_prompt(server, evalsite):
+    staged(evalsite, "revoked", "One")
+    made = evalsite.request("POST", "/keys", {"name": "short-lived", "role": "viewer"})
+    with Client(server.url, made["key"]) as client:
+        client.get_prompt("revoked", label="staging")
+        evalsite.request("DELETE", f"/keys/{made['id']}")
+        with pytest.raises(EvalsiteError, match="revoked"):
+            client.get_prompt("revoked", label="staging", max_age=0)
+
+
 def test_a_removed_label_is_not_served(evalsite):
     staged(evalsite, "gone", "One")
     evalsite.get_prompt("gone", label="staging")

@@ -12,6 +12,7 @@ import sys
 import threading
 import traceback
 from datetime import UTC, datetime
+from smtplib import SMTPResponseException
 from typing import Any
 
 import psycopg
@@ -71,15 +72,21 @@ def route_of(request: Any) -> str:
 
 
 def _name(error: BaseException) -> str:
-    """Its type, with what PostgreSQL or the system says of it that cannot be anybody's data."""
+    """Its type, with what is said of it that cannot be anybody's data."""
     facts: list[str | None] = []
     cause = error if isinstance(error, psycopg.Error) else error.__cause__
     if isinstance(cause, psycopg.Error) and cause.sqlstate:
         facts = [type(cause).__name__, cause.diag.table_name, cause.diag.column_name, cause.diag.constraint_name]
     elif isinstance(cause, psycopg.OperationalError):  # no statement's error: the connection's
         facts = [" ".join(str(cause).split())]
+    elif isinstance(error, SMTPResponseException):
+        facts = [str(error.smtp_code)]
     elif isinstance(error, OSError):
-        facts = [error.strerror]
+        facts = [error.strerror, error.filename and str(error.filename)]
+    elif isinstance(error, ImportError | AttributeError | NameError):
+        facts = [error.name]
+    elif hasattr(error, "operation_name") and hasattr(error, "response"):  # S3's, whose library is an extra
+        facts = [error.operation_name, error.response.get("Error", {}).get("Code")]
     known = ", ".join(filter(None, facts))
     return f"{type(error).__name__} ({known})" if known else type(error).__name__
 

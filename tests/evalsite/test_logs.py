@@ -2,8 +2,10 @@ import asyncio
 import gc
 import json
 import logging
+from smtplib import SMTPAuthenticationError
 
 import pytest
+from botocore.exceptions import ClientError
 
 from evalsite.server.logs import JsonLines, Text
 from tests.evalsite.test_backups import sql
@@ -63,6 +65,20 @@ def test_no_way_of_logging_an_exception_gives_its_text(formatter, caplog):
     assert CANARY not in written
     for kept in ("never retrieved", "in forgotten", "KeyError", "It broke: ValueError", "/a.py:3 in go"):
         assert kept in written
+
+
+@pytest.mark.parametrize(
+    ("error", "kept"),
+    [
+        (PermissionError(13, "Permission denied", "/data/files"), "PermissionError (Permission denied, /data/files)"),
+        (SMTPAuthenticationError(535, CANARY), "SMTPAuthenticationError (535)"),
+        (ModuleNotFoundError(CANARY, name="boto3"), "ModuleNotFoundError (boto3)"),
+        (ClientError({"Error": {"Code": "403", "Message": CANARY}}, "PutObject"), "ClientError (PutObject, 403)"),
+    ],
+)
+def test_a_fault_of_the_surroundings_says_enough_to_mend_it(error, kept):
+    record = logging.makeLogRecord({"name": "jobs", "msg": "%s", "args": (error,)})
+    assert json.loads(JsonLines().format(record))["message"] == kept
 
 
 def test_an_entry_is_one_line_of_json():

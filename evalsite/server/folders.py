@@ -3,9 +3,11 @@
 import hashlib
 import os
 import secrets
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
@@ -65,6 +67,14 @@ def parse_secrets(text: str) -> dict[str, str]:
 
 def format_secrets(values: dict[str, str]) -> str:
     return "".join(f"{name}={value}\n" for name, value in values.items())
+
+
+def set_aside(path: Path) -> Path:
+    """A copy of a file that is about to be replaced, and may be the only one of its kind."""
+    kept = path.with_name(f"{path.name}.{datetime.now(UTC):%Y%m%d-%H%M%S}.old")
+    with path.open("rb") as original, replacing(kept) as copy:
+        shutil.copyfileobj(original, copy)
+    return kept
 
 
 @contextmanager

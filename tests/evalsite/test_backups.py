@@ -132,7 +132,9 @@ def test_a_database_url_is_restored_wholly_or_not_at_all_and_only_once(backup, d
     assert "could not be restored" in host.command("restore", failing).stderr
     assert sql(deployment.folder, TABLES) == []
 
+    replaced = (host.data / folders.SECRETS).read_text()
     assert host.command("restore", backup).returncode == 0
+    assert [kept.read_text() for kept in host.data.glob("secrets.env.*.old")] == [replaced]
     rows = rows_of(deployment.folder)
     assert "not empty" in host.command("restore", backup).stderr
     assert rows_of(deployment.folder) == rows
@@ -149,8 +151,10 @@ def test_a_database_url_is_restored_wholly_or_not_at_all_and_only_once(backup, d
             assert sorted(first.read(name).splitlines()) == sorted(second.read(name).splitlines()), name
 
     shutil.rmtree(host.data / "files")
+    whole = again.read_bytes()
     result = host.command("backup", again)
     assert (result.returncode, "not in this host's storage" in result.stderr) == (1, True)
+    assert [kept.read_bytes() for kept in tmp_path.glob("again.zip.*.old")] == [whole]
 
 
 def test_a_backup_from_before_a_migration_is_brought_up_to_date(backup, deployment, tmp_path):

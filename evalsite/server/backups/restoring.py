@@ -1,5 +1,6 @@
 """`evalsite restore`: the tables are made and filled in one transaction, so a failure leaves the target empty."""
 
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -143,13 +144,15 @@ def _media_in(archive: ZipFile) -> list[str]:
 def _write_media(archive: ZipFile, undo: ExitStack) -> None:
     for member in _media_in(archive):
         name = member.removeprefix(contents.FILES)
-        if not default_storage.exists(name):  # a file is named by its content, and a bucket may have it still
+        if not default_storage.exists(name):  # one that was there may be another instance's, in a shared bucket
             undo.callback(default_storage.delete, name)
-            default_storage.save(name, ContentFile(archive.read(member)))
+        default_storage.save(name, ContentFile(archive.read(member)))  # which mends one that a power cut left empty
+    os.sync()  # on disk before the rows that name them
 
 
 def _adopt(secrets: dict[str, str]) -> None:
     if secrets != instance.secrets():
+        folders.set_aside(settings.DATA_DIR / folders.SECRETS)  # they may be all that opens another database's keys
         folders.write_secrets(settings.DATA_DIR, secrets)
         settings.SECRET_KEY = secrets["EVALSITE_SECRET_KEY"]
         settings.ENCRYPTION_KEY = secrets["EVALSITE_ENCRYPTION_KEY"]

@@ -34,13 +34,15 @@ def back_up(path: Path) -> str:
         try:
             with folders.replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 manifest, absent = _write(archive)
+                lost = MediaFile.objects.filter(pk__in=absent).count()  # those erased meanwhile are rightly gone
+                earlier = f" The earlier backup is now {folders.set_aside(path)}." if lost and path.exists() else ""
         except (OSError, Error, psycopg.Error) as error:
             raise StartError(f"{path} could not be written: {error}") from error
-        # Those that were erased since the snapshot are rightly gone.
-        lost = MediaFile.objects.filter(pk__in=absent).count()
     done = f"Wrote {path}: {path.stat().st_size / 1e6:,.1f} MB, with {manifest.media_files:,} media files."
     if lost:
-        raise StartError(f"{done} It lacks {lost:,} that are not in this host's storage. Do all hosts share one?")
+        raise StartError(
+            f"{done} It lacks {lost:,} that are not in this host's storage. Do all hosts share one?{earlier}"
+        )
     return done
 
 

@@ -29,26 +29,26 @@ class Upload(Shape):
 
 
 class Ingest(Series, Grading):
-    upload: Upload | None = None  # in place of `outputs`
-    limit: Number | None = None
-    system_version_label: Label = ""
-    prompt: Label = ""
-    version: Number | None = None
-    model: Label = ""
+    upload: Upload | None = Field(default=None, description="Parts that were sent before, in place of `outputs`.")
+    limit: Number | None = Field(default=None, description="Only the first so many rows.")
+    system_version_label: Label = Field(default="", description="What tells builds apart, such as a commit.")
+    prompt: Label = Field(default="", description="The saved prompt that your code ran.")
+    version: Number | None = Field(default=None, description="Of that prompt.")
+    model: Label = Field(default="", description="The model that your code asked.")
 
 
 class Output(Shape):
-    item_position: int | None = Field(default=None, strict=True)
-    scenario_id: int | None = None
+    item_position: int | None = Field(default=None, strict=True, description="The row's position, from 0.")
+    scenario_id: int | None = Field(default=None, description="The row's id, in place of its position.")
     repetition: int = Field(default=0, ge=0, lt=MAX_REPETITIONS)
     output: Any = None
-    error: str = ""
+    error: str = Field(default="", description="Why there is no output.")
     tool_calls: list[dict[str, Any]] | None = None
-    agent_run_id: Label = ""
-    scores: dict[Name, Amount | None] = Field(default_factory=dict)
-    score_errors: dict[Name, str] = Field(default_factory=dict)  # why a score could not be worked out
+    agent_run_id: Label = Field(default="", description="The id of its trace.")
+    scores: dict[Name, Amount | None] = Field(default_factory=dict, description="Your own, by name.")
+    score_errors: dict[Name, str] = Field(default_factory=dict, description="Why a score is missing.")
     metadata: dict[str, Any] = Field(default_factory=dict)
-    cost: Amount | None = None
+    cost: Amount | None = Field(default=None, description="In US dollars.")
     latency_ms: Amount | None = None
     tokens: Tokens | None = None
 

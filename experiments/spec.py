@@ -24,23 +24,23 @@ Number = Annotated[int, Field(ge=1, lt=2**31)]
 
 
 class ColumnSpec(Shape):
-    provider: Label = ""
-    model: Label = ""  # by default, the one that the prompt version is meant for
-    prompt: Label = ""
-    agent: Label = ""
-    service: Label = ""
-    version: Number | None = None  # of the prompt or the agent; by default, the latest
-    params: dict[str, Any] = {}
-    inputs: list[str] = []
-    instructions: str = Field(default="", max_length=MAX_INSTRUCTIONS)  # of a TTS, STT or Image column
-    audio: str = ""  # the dataset's column that an STT column transcribes
-    image: str = ""  # the one that an Image column starts from
+    provider: Label = Field(default="", description="Its name or id.")
+    model: Label = Field(default="", description="By default, the one that the prompt version is meant for.")
+    prompt: Label = Field(default="", description="A saved prompt's name or id.")
+    agent: Label = Field(default="", description="An agent to ask, in place of a model.")
+    service: Label = Field(default="", description="A service to ask, in place of a model.")
+    version: Number | None = Field(default=None, description="Of the prompt or the agent. By default, the latest.")
+    params: dict[str, Any] = Field(default={}, description="Sent to the model, over the prompt's own.")
+    inputs: list[str] = Field(default=[], description="The dataset's columns to send, with no prompt.")
+    instructions: str = Field(default="", max_length=MAX_INSTRUCTIONS, description="For TTS, STT or Image.")
+    audio: str = Field(default="", description="The dataset's column that an STT column transcribes.")
+    image: str = Field(default="", description="The dataset's column that an Image column starts from.")
 
 
 class JudgeSpec(Shape):
-    provider: Name
+    provider: Name = Field(description="Its name or id.")
     model: Name
-    rubric: str | None = None
+    rubric: str | None = Field(default=None, description="By default, whether the answer agrees with Expected.")
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -53,22 +53,22 @@ class JudgeSpec(Shape):
 
 
 class AgreementSpec(Shape):
-    match: Literal["text", "judge"] = "text"
-    quorum: Literal["majority", "all"] = "majority"
-    overwrite: bool = False
-    provider: Label = ""  # the judge; by default, the first column's model
+    match: Literal["text", "judge"] = Field(default="text", description="What says that two answers agree.")
+    quorum: Literal["majority", "all"] = Field(default="majority", description="How many columns must agree.")
+    overwrite: bool = Field(default=False, description="Also label rows that have Expected.")
+    provider: Label = Field(default="", description="The judge's. By default, the first column's.")
     model: Label = ""
 
 
 class Grading(Shape):
     """How answers are scored."""
 
-    scorers: list[Scorer] = Field(default=[], max_length=MAX_SCORERS)
-    evaluator_ids: list[Name] = Field(default=[], max_length=MAX_SCORERS)
-    judge: JudgeSpec | None = None
-    base_column: str = ""
-    concurrency: int = Field(default=DEFAULT_CONCURRENCY, ge=1, le=MAX_CONCURRENCY)
-    spending_cap: float | None = Field(default=None, gt=0)
+    scorers: list[Scorer] = Field(default=[], max_length=MAX_SCORERS, description="Checks and saved evals.")
+    evaluator_ids: list[Name] = Field(default=[], max_length=MAX_SCORERS, description="Saved evals, by name or id.")
+    judge: JudgeSpec | None = Field(default=None, description="A model that grades each answer.")
+    base_column: str = Field(default="", description="A column of the dataset that stands in for Expected.")
+    concurrency: int = Field(default=DEFAULT_CONCURRENCY, ge=1, le=MAX_CONCURRENCY, description="Cells at once.")
+    spending_cap: float | None = Field(default=None, gt=0, description="The run stops at this many US dollars.")
 
 
 class Series(Shape):
@@ -76,25 +76,30 @@ class Series(Shape):
 
     keeps_null = ("baseline",)
 
-    dataset: Name
-    dataset_version: Number | None = None
-    name: Label = ""
-    baseline: Name | None = DEFAULT_BASELINE  # or an experiment's id or name; null or "none" for no baseline
+    dataset: Name = Field(description="Its name or id.")
+    dataset_version: Number | None = Field(default=None, description="By default, the latest.")
+    name: Label = Field(default="", description="Unique in the dataset. By default, one is made.")
+    baseline: Name | None = Field(
+        default=DEFAULT_BASELINE,
+        description="A run's name or id, or null for none. By default, the pinned run, or else the last.",
+    )
 
 
 class Edit(Grading):
     """What can change after a run."""
 
-    columns: list[ColumnSpec] = Field(default=[], max_length=MAX_COLUMNS)
+    columns: list[ColumnSpec] = Field(default=[], max_length=MAX_COLUMNS, description="What is tested.")
 
 
 class Spec(Series, Edit):
-    type: Literal["llm", "tts", "stt", "image"] = "llm"
-    columns: list[ColumnSpec] = Field(min_length=1, max_length=MAX_COLUMNS)
-    repetitions: int = Field(default=1, ge=1, le=MAX_REPETITIONS)
-    limit: Number | None = None
-    early_stopping: bool = False
-    agreement: AgreementSpec | None = None
+    type: Literal["llm", "tts", "stt", "image"] = Field(default="llm", description="What the columns do.")
+    columns: list[ColumnSpec] = Field(min_length=1, max_length=MAX_COLUMNS, description="What is tested.")
+    repetitions: int = Field(default=1, ge=1, le=MAX_REPETITIONS, description="Times that each row is asked.")
+    limit: Number | None = Field(default=None, description="Only the first so many rows.")
+    early_stopping: bool = Field(default=False, description="Stop once the difference is certain.")
+    agreement: AgreementSpec | None = Field(
+        default=None, description="Makes the answer that columns agree on Expected."
+    )
 
     @pydantic.model_validator(mode="after")
     def _with_usual_scorers(self) -> Self:

@@ -7,6 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
+from accounts.models import name_or_id
 from datasets.models import Dataset
 from evals.actions import author_eval, restore_version, save_eval, set_production
 from evals.authoring import Case
@@ -192,7 +193,8 @@ class Authoring(Endpoint):
         given = body.read()
         with within("cases"):
             given["cases"] = [Case.read(case) for case in given["cases"]]
-        return version_json(author_eval(name, **given, actor=self.actor))
+        known = Eval.objects.filter(name_or_id(name), project=self.actor.project).first()
+        return version_json(author_eval(known.name if known else name, **given, actor=self.actor))
 
 
 class Kinds(Endpoint):

@@ -1,5 +1,6 @@
 """One of each kind of object, made through the API, and for each operation a request that it accepts."""
 
+import json
 import re
 import time
 from uuid import uuid4
@@ -39,7 +40,7 @@ class Stock:
         self.api, self.mock, self.ids = api, mock, {}
         self.fields = {"model": "strong", "messages": MESSAGES, "version": 1, "before": 1, "after": 2, "old": 1}
         self.fields |= {"name": "new", "text": "Well put", "file": CSV, "url": mock.url, "base_url": mock.url}
-        self.fields |= {"rows": [{"inputs": {"q": "3+4"}}], "confirm": True}
+        self.fields |= {"rows": [{"inputs": {"q": "3+4"}}], "confirm": True, "archived": True}
         self.fields |= {"metric": "pass_rate", "threshold": 0.5}
         self._experiments()
         self._traffic()
@@ -62,7 +63,8 @@ class Stock:
 
     def _filled(self, operation, place, own):
         known = self.fields | own
-        return {name: known[name] for name, needed in fields_of(operation, place).items() if needed or name in own}
+        wanted = [name for name, needed in fields_of(operation, place).items() if needed or name in own]
+        return {name: known[name] for name in wanted if name in known}
 
     def post(self, path, **body):
         return self.api.post(path, json=body).raise_for_status().json()
@@ -147,7 +149,18 @@ class Stock:
         for seed in (1, 2):
             self.post("prompts", name="live", messages=MESSAGES, params={"seed": seed})
             standing = self.post("prompts/live/promote", version=seed, override_reason="Urgent")
+        failed = self.first("evals/tone/results")["verdict"] == "failed"
+        self.api.post("datasets/import", data={"name": "open"}, files={"file": ("open.csv", "q\n5 + 1")})
+        pair = [{"provider": "local", "model": model} for model in ("strong", "weak", "strong-too")]
+        self.finished(dataset="open", columns=pair, agreement={"quorum": "all"})
+        proposed = self.first("datasets/open/rows")
+        self.mock.answer = lambda request: json.dumps(BY_HAND)  # as a model that writes an eval would
         return {
+            "POST datasets/{name}/rows/{row}/review": {
+                "{name}": "open",
+                "{row}": proposed["id"],
+                "revision": proposed["revision"],
+            },
             "POST agents": {"steps": fields["steps"]},
             "POST agents/{name}/try": {"inputs": fields["inputs"]},
             "POST alerts/channels": {"kind": "webhook", "url": self.mock.url},
@@ -170,6 +183,7 @@ class Stock:
             "POST prompts/{name}/promote": {"override_reason": "Urgent"},
             "DELETE providers/{name}": {"{name}": "spare"},
             "DELETE providers/{name}/prices": {"model": "strong"},
+            "PUT results/{id}/correction": {"verdict": "passed" if failed else "failed"},
             "POST reviews/{id}/reject": {"reason": "Not yet"},
             "POST reviews/{id}/roll-back": {"{id}": standing["id"]},
             "POST scorers/try": {"scorer": {"check": "json_valid"}, "output": "2"},

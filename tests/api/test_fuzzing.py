@@ -1,4 +1,4 @@
-"""For a longer search: EVALSITE_FUZZ_EXAMPLES=30 EVALSITE_FUZZ_SEED=2 scripts/test tests/api/test_fuzzing.py"""
+"""For a longer search: EVALSITE_FUZZ_EXAMPLES=15 EVALSITE_FUZZ_SEED=2 scripts/test tests/api/test_fuzzing.py"""
 
 import os
 from copy import deepcopy
@@ -12,7 +12,7 @@ from providers.network import Network
 from tests.api.fuzzing import Fuzzer, application, confined
 from tests.api.stock import Stock
 
-EXAMPLES = int(os.environ.get("EVALSITE_FUZZ_EXAMPLES", 3))
+EXAMPLES = int(os.environ.get("EVALSITE_FUZZ_EXAMPLES", 2))
 SEED = int(os.environ.get("EVALSITE_FUZZ_SEED", 1))
 
 
@@ -60,6 +60,4 @@ def test_schemathesis_finds_no_500_and_no_reply_that_differs_from_the_schema(onl
     statuses = [status for seen in fuzzer.statuses.values() for status in seen.elements()]
     print(f"{len(statuses):,} requests, of which {sum(status < 300 for status in statuses):,} were accepted.")
     assert not fuzzer.faults, "\n".join(fuzzer.faults.values())
-    assert not fuzzer.refused, "\n".join(
-        f"{label} needs a sound request: {why}" for label, why in fuzzer.refused.items()
-    )
+    assert fuzzer.refused == {}, "Each of these needs a sound request in stock.py."

@@ -57,28 +57,6 @@ def assert_scored(experiment):
         assert [one["name"] for one in column["scorers"] if one["mean_score"] is None] == []
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(blocks(page))])
-def test_the_rest_of_a_page_runs_as_it_is_written(page, request, server, tmp_path):
-    taken = HERE | ELSEWHERE.keys()
-    left = [one for one in list(blocks(page))[DIAGRAMS.get(page, 0) :] if not taken & {page, (page, one.section)}]
-    if not left:
-        return
-    team, models = request.getfixturevalue("team"), request.getfixturevalue("models")
-    project = Project(server) if page == "docs/providers.md" else team  # that page adds the provider itself
-    for blank, value in {"EXPERIMENT_ID": team.evidence, "http://localhost:11434/v1": models.url}.items():
-        left = [one._replace(code=one.code.replace(blank, value)) for one in left]
-    assert not [one.where for one in left if "://" in one.code.replace(models.url, "")], "Use $EVALSITE_URL."
-    earlier = {one["id"] for one in project.api.get("/experiments").json()["results"]}
-    reader = Reader(tmp_path, CURL_HOME=str(tmp_path), **project.variables)
-    reader.write(".curlrc", "fail-with-body\nno-progress-meter\n")
-
-    reader.follow(left)
-
-    for made in project.api.get("/experiments").json()["results"]:
-        if made["id"] not in earlier:
-            assert_scored(project.ended(made))
-
-
 @pytest.mark.parametrize(("place", "test"), ELSEWHERE.items())
 def test_what_is_left_to_another_test_is_read_by_it(place, test):
     assert f'examples("{place if isinstance(place, str) else place[0]}"' in (ROOT / test).read_text()
@@ -148,20 +126,21 @@ def test_the_playground_answers(code, team):
     assert team.post("/playground/answer", json.loads(code))["text"] == "A: The answer is 5."
 
 
+def requests_in(answers):
+    return [json.loads(line)["request"] for line in answers.read_text().splitlines()]
+
+
 @runs("docs/providers.md", "The sample's recorded answers")
 def test_the_sample_is_recorded_again(code, mock, monkeypatch, tmp_path):
     """tests/providers/real/test_speech.py runs the first line."""
     _, line = code.splitlines()
     *python, module, _ = line.split()
-    recorded = sample.ANSWERS.read_text()
+    recorded = requests_in(sample.ANSWERS)
     monkeypatch.setattr(sample, "ANSWERS", tmp_path / "answers.jsonl")
     monkeypatch.setattr(sys, "argv", [module, mock.url])
     monkeypatch.setattr("django.setup", lambda: None)
     runpy.run_module(module, run_name="__main__")
-    asked = [
-        [json.loads(line)["request"] for line in one.splitlines()] for one in (recorded, sample.ANSWERS.read_text())
-    ]
-    assert (python, asked[0]) == (["python", "-m"], asked[1])
+    assert (python, requests_in(sample.ANSWERS)) == (["python", "-m"], recorded)
 
 
 @runs("docs/scorers.md", "Scorers")
@@ -203,3 +182,28 @@ def test_opentelemetry_is_set_up_by_the_two_variables(code, team, tmp_path):
     ran = reader.run(f"{code}python app.py")
     assert (ran.returncode, ran.stdout) == (0, "")
     eventually(lambda: team.api.get("/traces").json()["results"], 10)
+
+
+# Last, so that every `runs` above has taken its blocks.
+def left_of(path):
+    taken = HERE | ELSEWHERE.keys()
+    return [one for one in list(blocks(path))[DIAGRAMS.get(path, 0) :] if not taken & {path, (path, one.section)}]
+
+
+@pytest.mark.parametrize("path", list(filter(left_of, PAGES)))
+def test_the_rest_of_a_page_runs_as_it_is_written(path, team, models, server, tmp_path):
+    left = left_of(path)
+    project = Project(server) if path == "docs/providers.md" else team  # that page adds the provider itself
+    for blank, value in {"EXPERIMENT_ID": team.evidence, "http://localhost:11434/v1": models.url}.items():
+        left = [one._replace(code=one.code.replace(blank, value)) for one in left]
+    assert not [one.where for one in left if "://" in one.code.replace(models.url, "")], "Use $EVALSITE_URL."
+    assert not [one.where for one in left if one.title], "Nothing would use this file."
+    earlier = {one["id"] for one in project.api.get("/experiments").json()["results"]}
+    reader = Reader(tmp_path, CURL_HOME=str(tmp_path), **project.variables)
+    reader.write(".curlrc", "fail-with-body\nno-progress-meter\n")
+
+    reader.follow(left)
+
+    for made in project.api.get("/experiments").json()["results"]:
+        if made["id"] not in earlier:
+            assert_scored(project.ended(made))

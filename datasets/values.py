@@ -1,5 +1,7 @@
 """Rules about the values in cells."""
 
+import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -8,6 +10,7 @@ from history.fields import as_text, json_text
 from history.storable import MAX_DEPTH
 from media.references import described, parse
 
+ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
 GLIMPSE_CHARACTERS = 280
 PROSE = ("content", "text")
 ROW_PARAMS = ("tools", "parallel_tool_calls")  # which a raw chat row brings with it
@@ -74,7 +77,13 @@ def called(call: Any) -> tuple[str, str]:
 
 
 def spelled_calls(calls: list[Any] | None) -> list[str]:
-    return ["{}({})".format(*called(call)) for call in calls or ()]
+    return [ESCAPES.sub(_unescaped, "{}({})".format(*called(call))) for call in calls or ()]
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    """Many providers write arguments in ASCII, which leaves Japanese or Arabic unreadable."""
+    text: str = json.loads(f'"{escapes[0]}"')
+    return text if text.isprintable() and not any(map(str.isascii, text)) else escapes[0]
 
 
 def has_calls(value: Any) -> bool:

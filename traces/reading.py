@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from datasets.values import spelled_calls
 from history.fields import json_text
 from history.storable import storable
 from traces.conventions import facts
@@ -12,7 +13,7 @@ from traces.conventions.content import content_of
 from traces.pricing import Prices
 from traces.spans import Kind, SentSpan, is_trial
 from traces.terms import terms_of
-from traces.text import calls_text, gist, preview
+from traces.text import gist, preview
 
 MAX_ATTRIBUTES = 20_000
 TRACE_ID = re.compile("(?!0{32})[0-9a-fA-F]{32}")
@@ -58,7 +59,7 @@ def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
         "reasoning_tokens": usage.reasoning,
         "cost": prices.cost(usage, kind, provider, model, facts.label(attributes, *facts.ASKED_MODEL)),
         "input_preview": preview(gist(content.input, "user")),
-        "output_preview": preview(gist(content.output, "assistant") or calls_text(asked_calls)),
+        "output_preview": preview(gist(content.output, "assistant") or "\n".join(spelled_calls(asked_calls))),
         "attributes": orjson.dumps(attributes).decode(),
     }
     for column, value in zip(

@@ -25,10 +25,6 @@ def preview(text: str) -> str:
     return f"{short}… ({len(text):,} characters)" if len(text) > 10_000 else short + "…" * (len(text) > PREVIEW_LENGTH)
 
 
-def calls_text(calls: list[dict[str, Any]] | None) -> str:
-    return "\n".join(f"{call['function']['name']}({call['function']['arguments']})" for call in calls or ())
-
-
 def texts_in(value: Any) -> Iterator[str]:
     """Every text and number in a value, last first: the end of a chat is what is new in it."""
     if isinstance(value, str):

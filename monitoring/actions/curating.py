@@ -25,7 +25,7 @@ def send_to_dataset(saved: Eval, selection: Selection, dataset: str, *, actor: A
     by_path = {entry.target.get_absolute_url().removeprefix(home): entry for entry in chosen.values()}
     candidates = from_traffic(actor.project, Level(saved.level), list(chosen))
     described = [_described(candidate, by_path[candidate.path]) for candidate in candidates]
-    return add_to_dataset(dataset, described, output_is_expected=False, actor=actor)
+    return add_to_dataset(dataset, described, actor=actor)
 
 
 def _described(candidate: Candidate, entry: Entry) -> Candidate:

@@ -22,7 +22,7 @@ from monitoring.views.watching import live_state
 from traces.listing import Place
 from traces.spans import Level
 from traces.targets import targets
-from traces.views.curating import CurateForm, report
+from traces.views.curating import DatasetForm, report
 from traces.views.showing import Shown, shown
 
 
@@ -40,6 +40,8 @@ def index(request: MemberRequest, pk: UUID) -> HttpResponse:
     except ValidationError:
         place = Place()
     found, following = page_of(saved, selection, place, 50)
+    if "awaiting" in request.GET:  # the empty page asks whether it still is
+        return HttpResponseClientRefresh() if found else HttpResponse(status=204)
     context = {
         "eval": saved,
         "entries": found,
@@ -80,8 +82,7 @@ def detail(request: MemberRequest, pk: int) -> HttpResponse:
 def to_dataset(request: MemberRequest, pk: UUID) -> HttpResponse:
     """In the side panel. The address holds the list's filters."""
     saved = find_eval(request, pk)
-    selection, form = _selection(request, saved), CurateForm(request.POST or None)
-    del form.fields["output_is_expected"]
+    selection, form = _selection(request, saved), DatasetForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
             added = send_to_dataset(saved, selection, form.cleaned_data["dataset"], actor=request.actor)

@@ -45,6 +45,19 @@ def test_a_model_call_becomes_a_chat_whose_answer_may_be_expected(editor, chat):
     assert rows() == [({"messages": [{"role": "user", "content": "Rain?"}]}, "Yes.")]
 
 
+def test_a_wrong_answer_is_added_with_the_right_one(editor, chat):
+    assert "not both" in add(editor, spans=[chat], expected="No.", output_is_expected=True).text
+    editor.client.post(f"/p/support/traces/add/?spans={chat}", {"dataset": "cases", "expected": "No.\r\nSun."})
+    assert [expected for _, expected in rows()] == ["No.\nSun."]
+
+
+def test_a_tool_calls_arguments_are_previewed_as_they_read(editor):
+    arguments = r'{"q": "\u8fd4\u91d1 \ud83d\ude00 \ud800 \u0022 \\u8fd4"}'
+    call = "gen_ai.completion.0.tool_calls.0"
+    send(editor, span(9, 0, {f"{call}.name": "find", f"{call}.arguments": arguments}, trace=9))
+    assert Span.objects.get().output_preview == r'find({"q": "返金 😀 \ud800 \u0022 \\u8fd4"})'
+
+
 def test_a_question_fits_a_datasets_one_input_column(editor, chat):
     make_sums(editor, 1)
     add(editor, "qa", spans=[chat])

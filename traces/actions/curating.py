@@ -24,8 +24,12 @@ class Curated(NamedTuple):
 
 
 @transaction.atomic
-def add_to_dataset(name: str, candidates: list[Candidate], *, output_is_expected: bool, actor: Actor) -> Curated:
+def add_to_dataset(
+    name: str, candidates: list[Candidate], *, output_is_expected: bool = False, expected: str = "", actor: Actor
+) -> Curated:
     """A dataset that does not exist yet is made. What it has already taken is not added again."""
+    if expected and output_is_expected:
+        raise ValidationError({"expected": "Give an Expected, or use the output as Expected, but not both."})
     usable = [candidate for candidate in candidates if candidate.inputs]
     if not usable:
         raise ValidationError("There is nothing to add: a row needs an input, and none was recorded.")
@@ -39,7 +43,8 @@ def add_to_dataset(name: str, candidates: list[Candidate], *, output_is_expected
         # The first rows of a dataset decide its columns. After that, they must be filled.
         columns = [f["name"] for f in dataset.fields if f["role"] == "input" and f["key"] != dataset.key_field]
         changes = [
-            Change(_cells(dataset, columns, each), each.output if output_is_expected else each.expected) for each in new
+            Change(_cells(dataset, columns, each), each.output if output_is_expected else expected or each.expected)
+            for each in new
         ]
     rows = add_rows(dataset, changes, actor=actor) if changes else []
     Source.objects.bulk_create(

@@ -42,6 +42,7 @@ class Chosen(serializers.Serializer[Any]):
 
 class CurateIn(Chosen):
     output_is_expected = serializers.BooleanField(default=False)
+    expected = serializers.CharField(default="", allow_blank=True, help_text="The right answer, for each new row.")
 
 
 def candidates_in(project: Project, chosen: dict[str, Any]) -> list[Candidate]:
@@ -69,5 +70,6 @@ class Sources(Endpoint):
         """Add traffic or cells to a dataset."""
         asked = body.read()
         candidates = candidates_in(self.actor.project, asked)
-        added = add_to_dataset(name, candidates, output_is_expected=asked["output_is_expected"], actor=self.actor)
+        label = {key: asked[key] for key in ("output_is_expected", "expected")}
+        added = add_to_dataset(name, candidates, **label, actor=self.actor)
         return filled(CuratedJson, added, dataset=added.dataset.name)

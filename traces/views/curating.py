@@ -16,11 +16,19 @@ from traces.api.curating import Chosen, candidates_in
 from traces.views.showing import shown
 
 
-class CurateForm(forms.Form):
+class DatasetForm(forms.Form):
     dataset = forms.CharField(
         max_length=120,
         help_text="Choose one, or type a new name to make one.",
         widget=forms.TextInput(attrs={"list": "datasets", "autocomplete": "off", "autofocus": True, "dir": "auto"}),
+    )
+
+
+class CurateForm(DatasetForm):
+    expected = forms.CharField(
+        required=False,
+        help_text="The right answer, if you know it. A check that needs one skips a row without.",
+        widget=forms.Textarea({"dir": "auto", "rows": 2}),
     )
     output_is_expected = forms.BooleanField(
         label="Use the output as Expected", required=False, help_text="Only if you have checked that it is right."
@@ -40,10 +48,9 @@ def add(request: MemberRequest) -> HttpResponse:
     form = CurateForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
-            name, as_expected = form.cleaned_data.values()
-            messages.success(
-                request, report(add_to_dataset(name, candidates, output_is_expected=as_expected, actor=request.actor))
-            )
+            given = form.cleaned_data | {"expected": form.cleaned_data["expected"].replace("\r\n", "\n")}
+            added = add_to_dataset(given.pop("dataset"), candidates, **given, actor=request.actor)
+            messages.success(request, report(added))
             return HttpResponseClientRefresh()
     names = Dataset.objects.filter(project=project, archived_at=None).values_list("name", flat=True)
     context = {"form": form, "candidates": candidates, "names": names}

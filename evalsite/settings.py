@@ -99,6 +99,7 @@ DATABASES["default"]["OPTIONS"] = _patience | DATABASES["default"].get("OPTIONS"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
+FORMAT_MODULE_PATH = "evalsite.admin.formats"
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [

@@ -37,7 +37,7 @@ class RuleForm(forms.Form):
     channels = forms.ModelMultipleChoiceField(
         Channel.objects.none(), required=False, widget=forms.CheckboxSelectMultiple
     )
-    enabled = forms.BooleanField(label="Check this rule", required=False, initial=True)
+    enabled = forms.BooleanField(label="On", help_text="Untick it to pause the rule.", required=False, initial=True)
 
     def __init__(self, project: Project, rule: Rule | None, data: QueryDict | None, initial: dict[str, Any]) -> None:
         if rule:

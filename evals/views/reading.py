@@ -15,7 +15,7 @@ from evalsite.pages.paging import Window
 
 @member(Role.VIEWER)
 def index(request: MemberRequest) -> HttpResponse:
-    evals = Eval.objects.whole().filter(project=request.actor.project)
+    evals = Eval.objects.whole().filter(project=request.actor.project).select_related("watch__approved")
     window = Window.of(evals.count(), request.GET)
     groups = [
         (group, [(check.kind, check.label, check.summary, check.lower_is_better) for check in checks])

@@ -13,6 +13,7 @@ from lucide.templatetags.lucide import lucide
 
 from datasets.models import Row, Table
 from datasets.values import glimpse, is_chat, readable, spelled_calls
+from evalsite.admin.formats.en.formats import DATETIME_FORMAT
 from experiments.naming import spelled_setting
 from history.fields import as_text
 from history.figures import percentage
@@ -102,4 +103,4 @@ def when(moment: datetime | None) -> str:
     if moment is None:
         return UNKNOWN
     local = timezone.localtime(moment)
-    return format_html('<time datetime="{}">{}</time>', local.isoformat(), dateformat.format(local, "j M Y, H:i T"))
+    return format_html('<time datetime="{}">{}</time>', local.isoformat(), dateformat.format(local, DATETIME_FORMAT))

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from accounts.roles import Role
 from evals.models import Eval
+from evals.reach import judges_of
 from evalsite.pages.access import MemberRequest, member
 from monitoring.actions.grading import MAX_NOTE, answer, claim, open_questions
 from monitoring.listing import entries
@@ -41,6 +42,7 @@ def item(request: MemberRequest, pk: int) -> HttpResponse:
         "question": question,
         "entry": entries(result.eval, [result])[0],
         "content": content_of(result),
+        "rubrics": [] if question.key else [judge.rubric for judge in judges_of(result.version.graph) if judge.rubric],
         "left": open_questions(request.actor).count(),
         "problem": problem,
         "max_note": MAX_NOTE,

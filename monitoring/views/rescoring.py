@@ -6,8 +6,9 @@ from uuid import UUID
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from accounts.roles import Role
 from evals.models import Eval
@@ -65,8 +66,8 @@ def start(request: MemberRequest, pk: UUID) -> HttpResponse:
             shown = waiting and {"last_runs": waiting.last_runs, "last_hours": waiting.last_hours}
             confirm = shown == form.window() and waiting is not None and request.POST.get("confirm") == str(waiting.pk)
             waiting = rescore(version, **form.window(), confirm=confirm, actor=request.actor)
-            if waiting.job:
-                return HttpResponseClientRefresh()
+            if waiting.job:  # wherever it was started, its progress is under Versions
+                return HttpResponseClientRedirect(reverse("evals:versions", args=[saved.project.slug, saved.pk]))
     context = {"eval": saved, "version": version, "form": form, "waiting": waiting}
     return render(request, "monitoring/rescore.html", context)
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -52,6 +53,35 @@ def test_the_save_dialog_says_what_would_change(editor, home):
     text = words(editor.client.post(f"{home}impact/", {"graph": json.dumps(CONTAINS_NO)}))
     assert "Of 2 verdicts in the last 30 days, <b>2 would change</b> (1 pass to fail, 1 fail to pass)" in text
     assert Result.objects.first().get_absolute_url() in text
+
+
+def test_a_long_replay_goes_on_by_itself_until_it_has_all(editor, home, monkeypatch):
+    monkeypatch.setattr("monitoring.impact.PART", 1)
+    graph = {"graph": json.dumps(CONTAINS_NO)}
+    first = words(editor.client.post(f"{home}impact/", graph))
+    assert "Of the newest 1 of 2 verdicts" in first
+    last = words(editor.client.post(re.search('hx-post="(.*?)"', first)[1], graph))
+    assert "Of 2 verdicts in the last 30 days, <b>2 would change</b>" in last
+    assert (last.count("<li>"), "hx-post" in last) == (2, False)
+
+
+def test_an_empty_list_of_results_reloads_once_there_are_some(editor, pump):
+    address = f"{publish(editor).get_absolute_url()}results/?awaiting"
+    assert editor.client.get(address).status_code == 204
+    answers(editor, "yes")
+    at_rest()
+    assert editor.client.get(address)["HX-Refresh"] == "true"
+
+
+def test_rescoring_leads_to_its_progress(editor, home):
+    reply = editor.client.post(f"{home}rescore/", {"amount": 1, "unit": "runs"})
+    assert reply["HX-Redirect"] == f"{home}versions/"
+
+
+def test_the_list_of_evals_says_which_are_live(editor, provider, home):
+    publish(editor, "costly", check=judge())
+    rows = editor.client.get("/p/support/evals/").text.split("<tr>")[2:]
+    assert sorted(("Live</a>" in row, "Needs the go-ahead" in row) for row in rows) == [(False, True), (True, False)]
 
 
 def test_the_test_panel_says_when_the_filter_would_skip(editor, home):

@@ -94,7 +94,7 @@ class TrialForm(RowOffering):
         self.add("search", forms.CharField, "Search", "Words, or an id", max_length=MAX_SEARCH)
         with suppress(ValidationError):  # the field says what is wrong
             self.offers = [
-                (str(one.pk), one.name or self.level.capitalize(), one.output_preview or one.input_preview)
+                (str(one.pk), _title(one.name or self.level.capitalize(), one.input_preview), one.output_preview)
                 for one in recent(self.project, self.level, self.typed("search"), SHOWN)
             ]
 
@@ -120,6 +120,11 @@ class TrialForm(RowOffering):
         for name, label in FIGURES.items():
             if name in read:
                 self.add(name, forms.FloatField, label)
+
+
+def _title(name: str, asked: str) -> str:
+    """Traces mostly share their names, and differ in what was asked."""
+    return f"{name}: {asked}" if asked else name
 
 
 def remember(result: Result, of: str) -> str:

@@ -1,0 +1,1 @@
+"""FORMAT_MODULE_PATH: the admin writes times as the pages do."""

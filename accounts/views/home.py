@@ -67,7 +67,7 @@ def _verdicts(actor: Actor) -> dict[str, Any]:
 def _first_steps(actor: Actor) -> list[Step]:
     provider = Provider.objects.filter(project=actor.project).exists()
     dataset = Dataset.objects.filter(project=actor.project).exists()
-    prompt = PromptVersion.objects.filter(prompt__project=actor.project).exists()
+    prompt = PromptVersion.objects.filter(prompt__project=actor.project).order_by("created_at").last()
     return [
         Step("Add a provider", "Where your models run, hosted or your own.", "providers/add/", Role.ADMIN, provider),
         Step(
@@ -78,12 +78,16 @@ def _first_steps(actor: Actor) -> list[Step]:
             dataset,
         ),
         Step(
-            "Write a prompt", "Optional: rows can also go to a model as they are.", "prompts/new/", Role.EDITOR, prompt
+            "Write a prompt",
+            "Optional: rows can also go to a model as they are.",
+            "prompts/new/",
+            Role.EDITOR,
+            bool(prompt),
         ),
         Step(
             "Run an experiment",
             "Run again after a change to see what got worse.",
-            "experiments/new/",
+            f"experiments/new/?prompt={prompt.prompt_id}" if prompt else "experiments/new/",
             Role.EDITOR,
             False,
         ),

@@ -72,7 +72,7 @@ def _refuse(summary: Summary, shared: SharedScorers) -> None:
     elif not summary.shared:
         summary.refused = "The runs share no scenarios, so any pairing of their rows would be a guess."
     elif not shared.fingerprints:
-        summary.refused = "The runs have no eval in common, so their scores do not measure the same thing."
+        summary.refused = "The runs have no scorer in common, so their scores do not measure the same thing."
     elif summary.edited == summary.shared:
         summary.refused = "Every row that the runs share was edited between them."
     else:

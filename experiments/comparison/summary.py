@@ -81,7 +81,7 @@ class Change:
 
     @property
     def label(self) -> str:
-        return {"params": "Parameters", "scorers": "Evals"}.get(self.dimension, self.dimension.capitalize())
+        return {"params": "Parameters"}.get(self.dimension, self.dimension.capitalize())
 
 
 @dataclass

@@ -119,12 +119,12 @@ def _variables(request: MemberRequest, form: PromptForm) -> dict[str, Any]:
     """Those in the messages, the datasets' columns that could be, and near misses between the two."""
     names = templating.names_in("\n".join(text for _, text in form.rows))
     datasets = request.actor.project.dataset_set.filter(archived_at=None).order_by("-created_at")
-    inputs = [(one.name, [field["name"] for field in one.fields if field["role"] == "input"]) for one in datasets]
-    known = {name for _, columns in inputs for name in columns}
+    tables = [(one.name, [field["name"] for field in one.fields]) for one in datasets]
+    known = {name for _, columns in tables for name in columns}
     alike = {_letters(name): name for name in sorted(known)}
     return {
         "variables": names,
-        "offered": [(dataset, columns[:OFFERED_COLUMNS]) for dataset, columns in inputs if columns][:OFFERED_DATASETS],
+        "offered": [(dataset, columns[:OFFERED_COLUMNS]) for dataset, columns in tables if columns][:OFFERED_DATASETS],
         "misspelt": [(name, meant) for name in names if name not in known and (meant := alike.get(_letters(name)))],
     }
 

@@ -84,7 +84,7 @@ def test_a_scorer_follows_its_column_through_a_rename(editor):
     assert (renamed["counts"]["regressed"], renamed["changed"]) == (1, ["dataset"])
     change_column(dataset, "truth", "old", "input", actor=editor.actor)
     change_column(dataset, "other", "truth", "input", actor=editor.actor)
-    assert "no eval in common" in verdict("3", "truth")["refused"]
+    assert "no scorer in common" in verdict("3", "truth")["refused"]
 
 
 def test_the_list_says_when_only_latency_made_the_grade(editor):

@@ -45,7 +45,7 @@ def new(request: MemberRequest) -> HttpResponse:
     elif "from" in request.GET:
         source = asked_for(Experiment.objects.whole().filter(project=project), request.GET.get("from", ""))
         if source.dataset not in datasets:
-            messages.error(request, f"{source.dataset} is archived. Restore it to run on it again.")
+            messages.error(request, f"{source.dataset} is archived. Unarchive it to run on it again.")
             return redirect(source)
         spec, moved = repeat_spec(source, shelf)
         data, context = fill(spec, shelf), {"source": source, "moved": moved}

@@ -160,7 +160,7 @@ def test_runs_with_no_shared_scenario_get_only_their_own_figures(project):
 def test_runs_with_no_shared_scorer_are_refused(project):
     snapshot = dataset_of(project, 2)
     result = compared(run_of(snapshot, [1, 0], scorers=("judge",)), run_of(snapshot, [1, 1])).as_json()
-    assert "no eval in common" in result["refused"]
+    assert "no scorer in common" in result["refused"]
     assert not result["incomplete"]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from django.apps import apps
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.db.models.functions import Length
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -66,9 +66,9 @@ def _recent(actor: Actor) -> Iterator[Hit]:
 def _records(actor: Actor, text: str) -> Iterator[Hit]:
     named = Q(*(Q(name__icontains=word) for word in text.split()))
     matching = named | Q(id__istartswith=text) if len(text) >= 8 else named  # pages show an id's first eight characters
-    models: list[Any] = [model for model in apps.get_models() if issubclass(model, Named)]
-    for model in [*models, Experiment]:
-        found: QuerySet[Any] = model.objects.filter(matching, project=actor.project)
+    models: list[Any] = [*(model for model in apps.get_models() if issubclass(model, Named)), Experiment]
+    for model in models:
+        found = model.objects.filter(matching, project=actor.project)
         yield from _hits(actor, found.order_by(Length("name"), "-created_at")[:EACH])
     for run in Run.objects.filter(project=actor.project, trace_id=text.lower().replace("-", "")):
         run.project = actor.project

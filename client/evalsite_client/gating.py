@@ -121,12 +121,15 @@ def _thresholds(column: Column, rules: Rules) -> Iterator[Finding]:
         detail = f"{percent(rate)} ({column['passed']:,} of {scored:,}); it needs {percent(rules.min_pass_rate)}."
         yield "Pass rate", _reaches(rate, rules.min_pass_rate), detail
     means = {scorer["name"]: scorer["mean_score"] for scorer in column["scorers"]}
+    inverse = {scorer["name"] for scorer in column["scorers"] if scorer["lower_is_better"]}
     for name, least in rules.min_scores.items():
-        if name not in means:
+        if name in inverse:  # it would pass the runs that got worse
+            detail = "Lower is better for this scorer. Give it a threshold, and use min_pass_rate."
+        elif name not in means:
             detail = f"The run has no such scorer. It has: {', '.join(means)}."
         else:
             detail = f"{'No score' if means[name] is None else f'{means[name]:.3f}'}; it needs {least:g}."
-        yield f"Mean of {name}", _reaches(means.get(name), least), detail
+        yield f"Mean of {name}", _reaches(None if name in inverse else means.get(name), least), detail
 
 
 def _reaches(value: float | None, least: float) -> Outcome:

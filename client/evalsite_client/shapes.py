@@ -22,6 +22,8 @@ class Counts(TypedDict):
 
 class ScorerCounts(Counts):
     name: str
+    lower_is_better: bool
+    error_rate: float | None
 
 
 class Column(Counts):

@@ -44,6 +44,7 @@ class Passes(TypedDict):
 class ColumnScorerJson(Passes):
     name: str
     skipped: int
+    lower_is_better: bool
     error_rate: float | None
 
 
@@ -206,6 +207,7 @@ def _column_json(revision: Revision, column: Column) -> ColumnJson:
                 own,
                 name=scorer.name,
                 mean_score=own.score.mean,
+                lower_is_better=scorer.lower_is_better,
                 error_rate=own.error_rate if scorer.rate_name else None,
             )
             for scorer, own in zip(revision.scorers, tally.scorers, strict=True)

@@ -31,6 +31,7 @@ def parts_of(graph: Graph, names: dict[str, str]) -> dict[Part, PromptVersion]:
         parts[Part("step", step.name)] = PromptVersion(messages=step.messages, model=step.model, params=settings)
     for tool in graph.tools:
         fields = tool.model_dump(exclude={"name", "kind"}) | {"service": tool.service and names.get(tool.service)}
+        fields["arguments"] = fields.pop("parameters")  # as the editor calls them
         parts[Part("tool", tool.name)] = PromptVersion(messages=[], params={k: v for k, v in fields.items() if v})
     return parts
 

@@ -13,6 +13,7 @@ from agents.wording import changes_between, names_in, parts_of
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.paging import Window
 from prompts.wording import message_blocks, setting_blocks
+from providers.formats.reading import object_of
 
 
 @member(Role.VIEWER)
@@ -37,7 +38,9 @@ def detail(request: MemberRequest, pk: UUID) -> HttpResponse:
             "version": version,
             "latest": agent.versions.count(),
             "diagram": picture_of(boxes, {f"step-{step.name}": step.variables for step in steps}),
-            "parts": [(part, message_blocks(one), setting_blocks(one)) for part, one in parts.items()],
+            "parts": [
+                (part, message_blocks(one), setting_blocks(one), _arguments(one.params)) for part, one in parts.items()
+            ],
         }
     return render(request, "agents/detail.html", context)
 
@@ -83,3 +86,7 @@ def find_agent(request: MemberRequest, pk: UUID) -> Agent:
 def asked_version(request: MemberRequest, agent: Agent, parameter: str = "version") -> AgentVersion | None:
     asked = request.GET.get(parameter, "")[:9]
     return get_object_or_404(agent.versions, number=asked) if asked.isdecimal() else None
+
+
+def _arguments(settings: dict[str, Any]) -> list[str]:
+    return list(object_of(object_of(settings.get("arguments")).get("properties")))

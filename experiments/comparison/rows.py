@@ -18,7 +18,7 @@ from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Column, Preference, Scorer
 from history.fields import as_text
-from media.references import described
+from media.references import described, parse
 
 PREVIEW_LENGTH = 300
 FLAGS = ("cost_up", "any_fail", "flaky")
@@ -104,7 +104,11 @@ class PairedRow:
 
     @property
     def preview(self) -> str:
-        return " · ".join(_gist(value) for value in self.inputs.values())[:PREVIEW_LENGTH]
+        """A recording is known by what is said in it, not by its digest."""
+        values = list(self.inputs.values())
+        if values and all(map(parse, values)) and self.expected:
+            values = [self.expected]
+        return " · ".join(map(_gist, values))[:PREVIEW_LENGTH]
 
 
 def said(cell: Cell, column: Column) -> str:

@@ -21,6 +21,7 @@ from experiments.comparison.stored import compare
 from experiments.comparison.verdict import Against, verdicts_of
 from experiments.lookup import find_revision
 from experiments.models import Column, Comparison, Experiment, Revision
+from experiments.models.experiment import comparable_types
 from experiments.views.compare_display import Shown, query_for
 from experiments.views.listing import summaries
 from history.diff import word_diff
@@ -143,6 +144,7 @@ def _from_runs(request: MemberRequest) -> HttpResponse:
 
 def _picker(request: MemberRequest, experiment: Experiment) -> HttpResponse:
     others = Experiment.objects.filter(dataset=experiment.dataset, archived_at=None).exclude(pk=experiment.pk)
+    others = others.filter(type__in=comparable_types(experiment.type))
     window = Window.of(others.count(), request.GET, size=30)
     context = {"experiment": experiment, "window": window}
     context["others"] = summaries(others.whole().order_by("-number")[window.slice])

@@ -42,6 +42,7 @@ def test_a_transcript_is_scored_by_error_rates_unless_told_otherwise(editor, moc
     experiment = finished(editor, accepted(editor.api.post("/api/v1/experiments", spec)))
 
     assert [column["scorers"][0]["mean_score"] for column in experiment["columns"]] == [0, 0.25]
+    assert "[WAV audio" not in editor.client.get(experiment["url"]).text
     assert {request["file"].data for request in mock.requests} == set(map(spoken, LINES))
     assert {(request["model"], request.get("prompt")) for request in mock.requests} == {
         ("strong", None),
@@ -231,6 +232,16 @@ def test_a_columns_error_rate_is_jiwers_over_the_whole_corpus(editor, mock):
     rates = [pytest.approx(jiwer.wer(said, heard)), pytest.approx(jiwer.cer(said, heard)), None]
 
     assert [scorer["error_rate"] for scorer in experiment["columns"][0]["scorers"]] == rates
-    assert "WER <b>45.5%</b> · row mean 66.7%" in editor.client.get(experiment["url"]).text
+    page = editor.client.get(experiment["url"]).text
+    assert ("WER <b>45.5%</b>" in page, "Mean of the rows: 66.7%" in page) == (True, True)
     again = act(editor, experiment, "rerun", column=experiment["columns"][0]["id"], position=0)
     assert [scorer["error_rate"] for scorer in again["columns"][0]["scorers"]] == rates
+
+
+def test_only_runs_that_can_be_compared_are_offered(editor, rows):
+    run(editor, type="tts", columns=[tts()], scorers=[], name="spoken", limit=1)
+    first, second = (
+        run(editor, type="stt", columns=[stt()], scorers=[], name=name, limit=1) for name in ("one", "two")
+    )
+    offered = editor.client.get(f"/p/{editor.actor.project.slug}/experiments/compare/?runs={second['id']}").text
+    assert (first["id"] in offered, "spoken" in offered) == (True, False)

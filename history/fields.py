@@ -1,9 +1,11 @@
 import json
+import re
 from typing import Any
 
 from django.db import models
 
 COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))  # `json.dumps` would make one for each call
+REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")  # left open in a name, one turns the words after it round
 
 
 def json_text(value: Any) -> str:

@@ -5,6 +5,7 @@ import re
 from typing import Any, TypeVar, cast
 
 MAX_DEPTH = 64
+TOO_DEEP = f"Values may be nested {MAX_DEPTH} levels deep."
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ def _clean(value: Any, depth: int) -> Any:
     if not isinstance(value, dict | list):
         return value
     if not depth:
-        raise ValueError(f"Values may be nested {MAX_DEPTH} levels deep.")
+        raise ValueError(TOO_DEEP)
     if isinstance(value, list):
         return [_clean(item, depth - 1) for item in value]
     return {_clean(key, 0): _clean(item, depth - 1) for key, item in value.items()}

@@ -13,6 +13,9 @@ from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
+from history.crowding import CrowdedError, check_containers
+from history.storable import TOO_DEEP
+from traces.allowance import DETAILS, Allowance, check_messages
 from traces.spans import SentSpan
 
 PROTOBUF = "application/x-protobuf"
@@ -25,11 +28,15 @@ class UndecodableError(ValueError):
     pass
 
 
-def decode(body: bytes, content_type: str) -> Iterator[SentSpan]:
+def decode(body: bytes, content_type: str) -> list[SentSpan]:
+    """Raises CrowdedError past a limit, and otherwise UndecodableError."""
     try:
-        yield from _from_json(body) if content_type == JSON else _from_protobuf(body)
+        return list((_from_json if content_type == JSON else _from_protobuf)(body, Allowance()))
+    except CrowdedError:
+        raise
     except (DecodeError, ValueError, OverflowError, RecursionError) as error:
-        raise UndecodableError(f"The body is not an OTLP export request: {str(error)[:200]}") from None
+        cause = TOO_DEEP if isinstance(error, RecursionError) else str(error)[:200]
+        raise UndecodableError(f"The body is not an OTLP export request: {cause}") from None
 
 
 def success(content_type: str, rejected: list[str]) -> bytes:
@@ -66,11 +73,14 @@ def _double(number: float) -> float | str:
     return number if math.isfinite(number) else json.dumps(number)
 
 
-def _from_protobuf(body: bytes) -> Iterator[SentSpan]:
+def _from_protobuf(body: bytes, allowance: Allowance) -> Iterator[SentSpan]:
+    check_messages(body, service.ExportTraceServiceRequest.DESCRIPTOR)
     for group in service.ExportTraceServiceRequest.FromString(body).resource_spans:
         resource = _attributes(group.resource.attributes)
+        allowance.take_spans(sum(len(scope.spans) for scope in group.scope_spans), resource)
         for scope in group.scope_spans:
             for span in scope.spans:
+                allowance.take(len(span.events) + len(span.links), DETAILS)
                 yield SentSpan(
                     span.trace_id.hex(),
                     span.span_id.hex(),
@@ -106,13 +116,18 @@ def _value(value: AnyValue) -> Any:
     return None
 
 
-def _from_json(body: bytes) -> Iterator[SentSpan]:
+def _from_json(body: bytes, allowance: Allowance) -> Iterator[SentSpan]:
     """Not by protobuf's own JSON reader, which takes the hex ids for base64, and is ten times as slow."""
+    check_containers(body.decode("latin-1"))
     request = _get({"the body": json.loads(body or "{}")}, "the body", dict)
     for group in _objects(request, "resourceSpans"):
         resource = _json_attributes(_get(group, "resource", dict))
-        for scope in _objects(group, "scopeSpans"):
+        scopes = _objects(group, "scopeSpans")
+        allowance.take_spans(sum(len(_get(scope, "spans", list)) for scope in scopes), resource)
+        for scope in scopes:
             for span in _objects(scope, "spans"):
+                events, links = _objects(span, "events"), _objects(span, "links")
+                allowance.take(len(events) + len(links), DETAILS)
                 status = _get(span, "status", dict)
                 yield SentSpan(
                     _get(span, "traceId", str),
@@ -125,9 +140,9 @@ def _from_json(body: bytes) -> Iterator[SentSpan]:
                     error=_get(status, "message", str),
                     events=[
                         _event(_get(event, "name", str), _whole(event, "timeUnixNano"), _json_attributes(event))
-                        for event in _objects(span, "events")
+                        for event in events
                     ],
-                    links=[_json_link(link) for link in _objects(span, "links")],
+                    links=[_json_link(link) for link in links],
                 )
 
 

@@ -16,6 +16,7 @@ from analysis.rehearsal import MOST_ASKED, rehearse
 from analysis.standing import correction_of, standings
 from analysis.views.exams import to_trust
 from evals.models import Eval
+from evals.views.parts import ObjectField
 from evals.views.reading import asked_version, find_eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
@@ -54,7 +55,7 @@ def known_cases(request: MemberRequest, pk: UUID) -> HttpResponse:
     """In the Save dialog."""
     saved, asked = find_eval(request, pk), "ask_judge" in request.POST
     try:
-        graph = forms.JSONField().clean(request.POST.get("graph"))
+        graph = ObjectField().clean(request.POST.get("graph"))
         found = rehearse(saved, graph, ask_judge=asked, actor=request.actor)
     except ValidationError:
         return HttpResponse()  # the editor itself says what is wrong

@@ -10,10 +10,13 @@ from datasets import limits
 from datasets.files.grid import read_grid
 from datasets.files.sheet import Layout, Sheet, unreadable
 from datasets.files.writing import CSV_START, unguard
+from history.crowding import has_more_than
 
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 EXCEL_HINT = re.compile(r"sep=(.)[\r\n]")
+QUOTED = re.compile(r'"[^"]*+"?')
+MAX_SEPARATORS = 100_000  # in a row, far past its columns: a spreadsheet pads one with up to 16,384
 
 csv.field_size_limit(limits.FILE_BYTES)
 
@@ -22,6 +25,7 @@ def read_delimited(text: str, layout: Layout, sheet: Sheet, content: bytes) -> N
     sheet.format = "csv"
     hint = EXCEL_HINT.match(text)
     sheet.separator = layout.separator or (hint[1] if hint else max(SEPARATORS, key=lambda mark: _fit(text, mark)))
+    _check_width(text, sheet.separator)
     rows = _rows(text, sheet.separator, quoted=sheet.separator != "\t" or _has_quoting(text))
     if hint:
         rows = (cells if index else [] for index, cells in enumerate(rows))
@@ -32,6 +36,18 @@ def read_delimited(text: str, layout: Layout, sheet: Sheet, content: bytes) -> N
 
 def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in LINE.finditer(text))  # a StringIO would copy the text, at four bytes a character
+
+
+def _check_width(text: str, separator: str) -> None:
+    """The csv module makes all the cells of a row before they can be counted."""
+    quotes = counted = 0
+    for line in LINE.finditer(text) if len(text) > MAX_SEPARATORS else ():
+        if line.end() - line.start() > MAX_SEPARATORS:
+            quotes, counted = quotes + text.count('"', counted, line.start()), line.start()
+            if has_more_than(MAX_SEPARATORS, separator, '"' * (quotes % 2) + line[0], QUOTED):
+                raise unreadable(
+                    f"A dataset may have {limits.COLUMNS} columns, and a row of this file has over {MAX_SEPARATORS:,}."
+                )
 
 
 def _rows(text: str, separator: str, quoted: bool) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
 """Rows of text cells, from a delimited file or a workbook, as records under a header."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count, islice
@@ -9,8 +10,11 @@ from typing import Any
 from datasets.files.sheet import Layout, Sheet, unreadable
 from datasets.files.writing import JSON_MARK
 from datasets.values import is_chat
+from history.crowding import CrowdedError, check_containers
+from history.storable import TOO_DEEP
 
 LOOK_AHEAD = 30
+NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 Numbered = tuple[int, list[str]]
 
@@ -67,7 +71,8 @@ def _distinct(header: list[str], sheet: Sheet) -> list[str]:
     for index, given in enumerate(header, 1):
         name = given or f"column {index}"
         if name in names:
-            name = next(free for n in count(2) if (free := f"{name} ({n})") not in (*names, *header))
+            taken = {*names, *header}
+            name = next(free for n in count(2) if (free := f"{name} ({n})") not in taken)
             sheet.notes.append(f"Two columns are called “{given}”. The later one became “{name}”.")
         names.append(name)
     return names
@@ -90,9 +95,22 @@ def _read_body(rows: Iterator[Numbered], sheet: Sheet) -> None:
         sheet.check_size(width)
     if sheet.records and sheet.records[-1][sheet.columns[0]].strip(" :").casefold() in ("total", "grand total", "sum"):
         sheet.notes.append(f"Row {sheet.numbers[-1]} looks like a total, and is imported like any other row.")
+    if _starts_with_units(sheet.records[:LOOK_AHEAD]):
+        sheet.notes.append(
+            f"Row {sheet.numbers[0]} has words above columns of numbers, as units or a second header do. "
+            "It is imported like any other row."
+        )
     if short:
         others = f" and {len(short) - 1:,} more have" if short[1:] else " has"
         sheet.notes.append(f"Row {short[0]}{others} fewer cells than the header. The missing ones are empty.")
+
+
+def _starts_with_units(records: list[dict[str, Any]]) -> bool:
+    if len(records) < 3:
+        return False
+    first, *below = records
+    above = [cell for name, cell in first.items() if all(NUMBER.fullmatch(record[name]) for record in below)]
+    return any(above) and not any(map(NUMBER.search, above))
 
 
 def _drop(name: str, sheet: Sheet) -> None:
@@ -106,9 +124,12 @@ def _read_json_column(marked: str, sheet: Sheet) -> None:
     for number, record in zip(sheet.numbers, sheet.records, strict=True):
         if text := record.pop(marked):
             try:
+                check_containers(text)
                 record[name] = json.loads(text)
-            except (ValueError, RecursionError):
-                raise unreadable(f"Row {number}, column “{marked}”: the cell is not valid JSON.") from None
+            except (ValueError, RecursionError) as error:
+                causes = {CrowdedError: str(error), RecursionError: TOO_DEEP}
+                cause = causes.get(type(error), "the cell is not valid JSON.")
+                raise unreadable(f"Row {number}, column “{marked}”: {cause}") from None
 
 
 def _read_chats(sheet: Sheet) -> None:
@@ -121,6 +142,8 @@ def _read_chats(sheet: Sheet) -> None:
 
 
 def _parsed(cell: Any) -> Any:
-    with suppress(ValueError, TypeError, RecursionError):
-        return json.loads(cell)
+    if isinstance(cell, str):
+        with suppress(ValueError, RecursionError):
+            check_containers(cell)
+            return json.loads(cell)
     return None

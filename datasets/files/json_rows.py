@@ -9,12 +9,18 @@ from typing import Any
 
 from datasets.files.sheet import Layout, Sheet, unreadable
 from datasets.values import is_chat
+from history.crowding import CrowdedError, check_containers
+from history.storable import TOO_DEEP
 
 BLANK = re.compile(r"\s*")
 
 
 def read_json(text: str, layout: Layout, sheet: Sheet, one_per_line: bool) -> None:
     sheet.format = "jsonl"
+    try:
+        check_containers(text)
+    except CrowdedError as error:
+        raise unreadable(f"{error} Split the file, and append the parts.") from None
     documents = _documents(text)
     first = list(islice(documents, 2))
     rows: Iterable[tuple[int, Any]] = chain(first, documents)
@@ -43,7 +49,7 @@ def _documents(text: str) -> Iterator[tuple[int, Any]]:
             cause = error.msg.removesuffix(" at").removesuffix(" starting")
             raise unreadable(f"Line {error.lineno}, column {error.colno}{within}, is not JSON: {cause}.") from None
         except RecursionError:
-            raise unreadable(f"Line {line} is nested too deeply.") from None
+            raise unreadable(f"Line {line} is nested too deeply. {TOO_DEEP}") from None
         except ValueError as error:
             raise unreadable(f"Line {line}: {error}") from None
         yield line, value

@@ -18,7 +18,10 @@ READER = Path(__file__).with_name("workbook_reader.py")
 SECONDS = 120
 
 DAMAGED = "This is not a workbook that can be opened: it is damaged, has a password, or is another kind of file."
-TOO_LARGE = "This workbook is too large once unpacked. Delete stray cells far from the table, or save it as CSV."
+TOO_LARGE = (
+    f"This workbook is too large once unpacked: it may hold {limits.FILE_BYTES >> 20} MB of text, and take "
+    f"{SECONDS} seconds to read. Delete stray cells far from the table, or save it as CSV."
+)
 
 
 def read_workbook(content: bytes, layout: Layout, sheet: Sheet) -> None:

@@ -9,6 +9,7 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
 
+from history.crowding import check_containers
 from history.storable import storable
 
 Data = MultiValueDict[str, Any]
@@ -45,6 +46,7 @@ class ObjectField(forms.CharField):
         if not (text := super().to_python(value)):
             return None
         try:
+            check_containers(text)
             parsed = storable(json.loads(text))[0]
         except (ValueError, RecursionError) as error:
             raise ValidationError(f"This is not valid JSON. {error}") from None

@@ -1,16 +1,24 @@
+from io import BytesIO
 from typing import Any
 
 import pydantic_core
 from rest_framework import parsers, renderers
 from rest_framework.exceptions import ParseError
 
+from history.crowding import CrowdedError, check_containers
+from history.storable import TOO_DEEP
+
 
 class JSONParser(parsers.JSONParser):
-    def parse(self, *args: Any, **kwargs: Any) -> Any:
+    def parse(self, stream: Any, *args: Any, **kwargs: Any) -> Any:
+        body = stream.read()
         try:
-            return super().parse(*args, **kwargs)
+            check_containers(body.decode("latin-1"))
+            return super().parse(BytesIO(body), *args, **kwargs)
+        except CrowdedError as error:
+            raise ParseError(str(error)) from None
         except RecursionError:
-            raise ParseError("The JSON is nested too deeply.") from None
+            raise ParseError(f"The JSON is nested too deeply. {TOO_DEEP}") from None
 
 
 class JSONRenderer(renderers.JSONRenderer):

@@ -12,6 +12,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from typing_extensions import TypedDict  # pydantic cannot read the standard one before Python 3.12
 
+from history.storable import TOO_DEEP
 from history.validating import validated
 
 T = TypeVar("T")
@@ -59,6 +60,12 @@ class Structured(serializers.JSONField):
     def __init__(self, shape: Any, **options: Any) -> None:
         super().__init__(**options)
         self.shape = shape
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            return super().to_internal_value(data)
+        except RecursionError:
+            raise serializers.ValidationError(TOO_DEEP) from None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -11,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.roles import Role
 from evals.views.authoring import authoring_page
+from evals.views.parts import ObjectField
 from evals.views.reading import find_eval
 from evalsite.pages.access import MemberRequest, member
 from monitoring.impact import DAYS, impact_of
@@ -26,7 +26,7 @@ def impact(request: MemberRequest, pk: UUID) -> HttpResponse:
     """In the Save dialog."""
     saved = find_eval(request, pk)
     try:
-        graph = forms.JSONField().clean(request.POST.get("graph"))
+        graph = ObjectField().clean(request.POST.get("graph"))
         found, _, cursor = impact_of(saved, graph, request.GET.get("cursor", ""))
     except ValidationError:
         return HttpResponse()  # the editor itself says what is wrong

@@ -177,3 +177,9 @@ def test_rows_page_in_file_order(editor, viewer, outsider):
     assert [(row["position"], row["inputs"]["q"]) for row in rows_of(viewer, limit=1)] == list(enumerate("cab"))
     assert post_file(viewer, "q\nx").status_code == 403
     assert outsider.api.get("/api/v1/datasets/qa/rows").status_code == 404
+
+
+@pytest.mark.parametrize(("first", "noted"), [(",kg", True), (",-", True), ("Hen,2 kg", False), ("Hen,", False)])
+def test_a_row_of_units_is_noted(editor, first, noted):
+    notes = imported(editor, f"animal,weight\n{first}\nCat,4.5\nDog,20\n")["notes"]
+    assert ["Row 2 has words above" in note for note in notes] == [True] * noted

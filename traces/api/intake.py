@@ -4,7 +4,6 @@ import gzip
 import logging
 import zlib
 from io import BytesIO
-from itertools import islice
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
@@ -14,11 +13,11 @@ from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import AuthenticationFailed
 
 from evalsite.api.keys import KeyAuthentication
+from history.crowding import CrowdedError
 from traces import otlp
 from traces.actions.intake import require_sender, store_spans
 
 MAX_BYTES = 64 * 2**20  # the most that OpenTelemetry's Python exporter sends
-MAX_SPANS = 100_000
 
 _ENCODED: dict[str, Any] = {otlp.PROTOBUF: {}, otlp.JSON: {"schema": {"type": "object"}}}
 _STATUSES = {
@@ -61,6 +60,8 @@ def export(request: HttpRequest) -> HttpResponse:
         refusal = RefusalError(401, str(error), **{"WWW-Authenticate": "Bearer"})
     except PermissionDenied as error:
         refusal = RefusalError(403, str(error))
+    except CrowdedError as error:
+        refusal = RefusalError(413, str(error))
     except otlp.UndecodableError as error:
         refusal = RefusalError(400, str(error))
     except (OperationalError, InterfaceError) as error:
@@ -77,10 +78,7 @@ def _take(request: HttpRequest) -> list[str]:
     require_sender(actor)
     if request.content_type not in (otlp.PROTOBUF, otlp.JSON):
         raise RefusalError(415, f"Content-Type must be {otlp.PROTOBUF} or {otlp.JSON}.")
-    spans = list(islice(otlp.decode(_body(request), request.content_type), MAX_SPANS + 1))
-    if len(spans) > MAX_SPANS:
-        raise RefusalError(413, f"A request may hold {MAX_SPANS:,} spans.")
-    return store_spans(spans, actor=actor)
+    return store_spans(otlp.decode(_body(request), request.content_type), actor=actor)
 
 
 def _body(request: HttpRequest) -> bytes:

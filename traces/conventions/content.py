@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from history.crowding import check_containers
 from history.fields import as_text
 from history.storable import storable
 from prompts.templating import Message
@@ -60,6 +61,7 @@ def _parsed(value: Any) -> Any:
     """Attributes carry structure as JSON text. What does not parse, as when a limit cut it short, stays text."""
     if isinstance(value, str) and value.startswith(("{", "[", '"')):
         try:
+            check_containers(value)
             return storable(json.loads(value))[0]
         except (ValueError, RecursionError):
             pass

@@ -10,6 +10,7 @@ from experiments.columns import answerer_of
 from experiments.columns.base import Sent
 from experiments.models import Cell, Column, Experiment, Revision
 from prompts.models import PromptVersion
+from prompts.templating import TooLongError
 from providers.chat import Chat
 
 
@@ -49,5 +50,8 @@ def request_behind(cell: Cell, revision: Revision) -> Chat | Sent | None:
     """It is not stored, but made again from what the run pinned. That of an ingested answer is not known."""
     if cell.column.kind == Column.Kind.EXTERNAL:
         return None
-    request: Chat | Sent = answerer_of(cell.column, revision.experiment.snapshot).request(cell.row.values)
+    try:
+        request: Chat | Sent = answerer_of(cell.column, revision.experiment.snapshot).request(cell.row.values)
+    except TooLongError:  # none was sent
+        return None
     return request

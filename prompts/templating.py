@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from django.core.exceptions import ValidationError
+
 from history.fields import as_text
 
 Message = dict[str, Any]
+MAX_FILLED = 50_000_000  # a long value that a template names many times would otherwise fill memory
 
 # A name is whatever a column may be called. Braces round quoted text are a JSON example, not a variable.
 VARIABLE = re.compile(r"""\{\{([ \t]*+[^\s{}"'][^{}"\n]*+)\}\}""")
@@ -16,6 +19,14 @@ class MissingVariableError(LookupError):
     def __init__(self, name: str) -> None:
         super().__init__(f"There is no value for {{{{{name}}}}}.")
         self.name = name
+
+
+class TooLongError(ValidationError, ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"The values that go into a prompt may hold {MAX_FILLED:,} characters in all.")
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 def names_in(template: str) -> list[str]:
@@ -29,13 +40,25 @@ def marked(template: str) -> list[tuple[str, bool]]:
 
 
 def fill(template: str, values: Mapping[str, Any]) -> str:
+    return _filler(values)(template)
+
+
+def _filler(values: Mapping[str, Any]) -> Callable[[str], str]:
+    """The templates that it fills share one limit."""
+    room = MAX_FILLED
+
     def value_of(match: re.Match[str]) -> str:
+        nonlocal room
         name = match[1].strip()
         if name not in values:
             raise MissingVariableError(name)
-        return as_text(values[name])
+        text = as_text(values[name])
+        room -= len(text)
+        if room < 0:
+            raise TooLongError
+        return text
 
-    return VARIABLE.sub(value_of, template)
+    return lambda template: VARIABLE.sub(value_of, template)
 
 
 def renamed(template: str, old: str, new: str) -> str:
@@ -51,7 +74,8 @@ def variables(messages: list[Message]) -> list[str]:
 
 
 def compile_messages(messages: list[Message], values: Mapping[str, Any]) -> list[Message]:
-    return [_with_text(message, lambda text: fill(text, values)) for message in messages]
+    filler = _filler(values)
+    return [_with_text(message, filler) for message in messages]
 
 
 def _with_text(message: Message, change: Callable[[str], object]) -> Message:

@@ -70,7 +70,12 @@ class Link:
         wire = self._format
 
         def read(status: int, body: bytes) -> Reply:
-            return wire.read_reply(status, stream.completion(_parse(body)) if stream else _parse(body), chat.model)
+            reply = wire.read_reply(status, stream.completion(_parse(body)) if stream else _parse(body), chat.model)
+            try:
+                storable([[reply.tool_calls]])  # as deep as they lie in a trace's message
+            except ValueError as error:
+                raise RequestError(Cause.REQUEST, f"sent a tool call that cannot be stored. {error}") from None
+            return reply
 
         post = Post(wire.chat_path, wire.write_chat(chat) | (wire.ask_for_stream if stream else {}), [])
         return await self._send(network, self._request(post, chat.model), read, stream)

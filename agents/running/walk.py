@@ -11,7 +11,7 @@ from agents.running.line import Line
 from agents.running.outcome import Outcome, note, note_spend, total
 from agents.tools import Tool
 from history.fields import as_text
-from prompts.templating import Message, MissingVariableError, compile_messages
+from prompts.templating import Message, MissingVariableError, TooLongError, compile_messages
 from providers.caller import Caller
 from providers.chat import VERBATIM, CallError, Chat, Reply
 from providers.formats.reading import object_of, text_of
@@ -84,7 +84,7 @@ class Walk:
                 with self._outcome.span(step.name, Kind.CHAIN, root) as span:
                     self._values[step.name] = await self._converse(step, span)
                     note(span, "output", self._values[step.name])
-        except CallError as error:
+        except (CallError, TooLongError) as error:
             self._outcome.error = self._outcome.error or f"Step “{step.name}”: {error}"
         finally:
             self._ended[step.name].set()

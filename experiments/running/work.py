@@ -29,6 +29,7 @@ from jobs.context import Context
 from jobs.kinds import Key, Work
 from jobs.models import Job
 from media import store as media
+from prompts.templating import TooLongError
 from providers.caller import Caller
 from providers.chat import CallError
 from providers.models import Provider
@@ -96,7 +97,10 @@ class MakeCells(Work[Task, Task], kind="experiment"):
         if task.erased:
             return self.give_up(task, "The row has been erased.")
         answerer, cell = task.answerer, task.made.cell
-        request = answerer.request(task.values)
+        try:
+            request = answerer.request(task.values)
+        except TooLongError as error:
+            return self.give_up(task, str(error))
         if task.results is None:
             try:
                 await answerer.answer(request, self.means, task.made)

@@ -4,6 +4,8 @@ from django.conf import settings
 from django.core.mail import send_mail
 from django.template.loader import render_to_string
 
+from history.fields import REORDERING
+
 logger = logging.getLogger(__name__)
 
 
@@ -11,7 +13,8 @@ def send_link(to: str, subject: str, template: str, path: str, **context: object
     """Whether the email went. Its link starts with EVALSITE_URL, never with a host that a request named."""
     if not settings.SENDS_EMAIL:
         return False
-    body = render_to_string(template, context | {"link": settings.PUBLIC_URL + path})
+    body: str = render_to_string(template, context | {"link": settings.PUBLIC_URL + path})
+    subject, body = (REORDERING.sub("", part) for part in (subject, body))
     try:
         send_mail(" ".join(subject.split()), body, None, [to])
     except OSError as error:  # which SMTP's errors are

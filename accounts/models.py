@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.roles import APPLICATION, Role
+from history.fields import REORDERING
 
 INVITATION_LIFE = timedelta(days=7)
 
@@ -164,6 +165,8 @@ class Named(models.Model):
     def clean_fields(self, exclude: Collection[str] | None = None) -> None:
         """Where an unknown name makes something new, another project's id is refused. Nor can a name shadow an id."""
         super().clean_fields(exclude)
+        if REORDERING.search(self.name or ""):
+            raise ValidationError({"name": "A name cannot hold a character that overrides the direction of text."})
         with suppress(ValueError):
             if type(self)._default_manager.filter(pk=uuid.UUID(self.name)).exists():
                 raise ValidationError({"name": f"“{self.name}” is an id, and cannot be a name."})

@@ -8,6 +8,8 @@ from datetime import datetime
 from html import escape
 from typing import Any
 
+from history.fields import REORDERING
+
 SECRET_PREFIX = "whsec_"
 
 
@@ -24,14 +26,23 @@ class Letter:
 
 
 def for_slack(letter: Letter) -> dict[str, Any]:
-    """Escaped, or `<!channel>` in a name would notify everyone."""
-    title, text, project = (escape(part, quote=False) for part in (letter.title, letter.text, letter.project))
+    """Slack shows the block, in which no character is markup, and notifies with `text`, which is escaped."""
+    title, text, project = (REORDERING.sub("", part) for part in (letter.title, letter.text, letter.project))
+    shown = [
+        {"type": "text", "text": title, "style": {"bold": True}},
+        {"type": "text", "text": f"\n{text}\n"},
+        *([{"type": "link", "url": letter.link, "text": "Open in Evalsite"}] if letter.link else []),
+        {"type": "text", "text": f" · {project}" if letter.link else project},
+    ]
+    block = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": shown}]}
+    title, text, project = (escape(part, quote=False) for part in (title, text, project))
     where = f"<{letter.link}|Open in Evalsite> · {project}" if letter.link else project
-    return {"text": f"*{title}*\n{text}\n{where}", "unfurl_links": False}
+    return {"text": f"*{title}*\n{text}\n{where}", "blocks": [block], "unfurl_links": False}
 
 
 def for_email(letter: Letter) -> tuple[str, str]:
-    return " ".join(f"[{letter.project}] {letter.title}".split()), f"{letter.text}\n\n{letter.link}\n"
+    subject, text = (REORDERING.sub("", part) for part in (f"[{letter.project}] {letter.title}", letter.text))
+    return " ".join(subject.split()), f"{text}\n\n{letter.link}\n"
 
 
 def for_webhook(letter: Letter) -> dict[str, Any]:

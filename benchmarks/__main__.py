@@ -18,6 +18,7 @@ NAMES = [
     "monitoring",
     "growth",
     "prompts",
+    "limits",
     "machines",
     "drill",
 ]

@@ -1,6 +1,9 @@
 """One of each kind of object in a project, by the names that routes.txt uses."""
 
+from urllib.parse import quote
+
 from django.utils import timezone
+from django.utils.text import slugify
 
 from accounts.actions.invitations import invite
 from accounts.models import ApiKey
@@ -32,7 +35,7 @@ MESSAGES = [{"role": "user", "content": "{{q}}"}]
 
 def furnish(admin, mock, word):
     """Everything is named `word`, so that a page that shows any of it can be told."""
-    actor, project = admin.actor, admin.actor.project
+    actor, project, named = admin.actor, admin.actor.project, quote(word)
 
     def post(path, **body):
         return accepted(admin.api.post(f"/api/v1/{path}", body))
@@ -48,7 +51,7 @@ def furnish(admin, mock, word):
     pair = f"baseline={baseline}&candidate={candidate}"
     judging = post(f"compare/pairwise?{pair}", provider=word, model="strong")
     ended(Judging.objects.get(pk=judging["id"]).job)
-    promotions = [post(f"prompts/{word}/promote", version=number, override_reason=word) for number in (1, 2)]
+    promotions = [post(f"prompts/{named}/promote", version=number, override_reason=word) for number in (1, 2)]
     cell = cells_of(admin, experiment)[0]
     steps = [
         step("ask", "human", {"fine": "pass", "rude": "fail"}, choices=["fine", "rude"]),
@@ -72,7 +75,7 @@ def furnish(admin, mock, word):
         "unknown": ANY_ID,
         "channel": add_channel(admin, mock.url, name=word)["id"],
         "person": Member(project, Role.VIEWER, word).user.pk,
-        "invitation": invite(f"{word}@example.org", Role.VIEWER, actor=actor)[0].pk,
+        "invitation": invite(f"{slugify(word)}@example.org", Role.VIEWER, actor=actor)[0].pk,
         "provider": provider.pk,
         "dataset": dataset.pk,
         "upload": stage(b"q\nHello", f"{word}.csv", actor=actor).pk,
@@ -84,7 +87,7 @@ def furnish(admin, mock, word):
         "eval": checking.pk,
         "result": Result.objects.get(eval=checking).pk,
         "question": question.pk,
-        "exam": post(f"evals/{word}/exams", dataset=word, output="q", passing="2")["id"],
+        "exam": post(f"evals/{named}/exams", dataset=word, output="q", passing="2")["id"],
         "rule": add_rule(admin, name=word, eval=word, channels=[word])["id"],
         "experiment": experiment["id"],
         "cell": cell["id"],
@@ -93,7 +96,7 @@ def furnish(admin, mock, word):
         "pair": pair,
         "judging": judging["id"],
         "promotion": promotions[-1]["id"],
-        "review": post(f"prompts/{word}/promote", version=3, experiment=experiment["id"], ask_for_review=True)["id"],
+        "review": post(f"prompts/{named}/promote", version=3, experiment=experiment["id"], ask_for_review=True)["id"],
         "trace": trace_id(project.pk),
         "run": Run.objects.get(project=project).pk,
         "span": Span.objects.get(run__project=project).pk,
@@ -108,7 +111,7 @@ def belongings(member, word):
         own["own_draft"] = save_draft(word, MESSAGES, actor=member.actor).pk
         drafts.save_draft(Agent.find(member.actor.project, word), _agent(word), actor=member.actor)
         asked = {"version": 3, "override_reason": word, "ask_for_review": True}
-        own["own_review"] = accepted(member.api.post(f"/api/v1/prompts/{word}/promote", asked))["id"]
+        own["own_review"] = accepted(member.api.post(f"/api/v1/prompts/{quote(word)}/promote", asked))["id"]
     return own
 
 

@@ -17,7 +17,7 @@ def send_link(to: str, subject: str, template: str, path: str, **context: object
     subject, body = (REORDERING.sub("", part) for part in (subject, body))
     try:
         send_mail(" ".join(subject.split()), body, None, [to])
-    except OSError as error:  # which SMTP's errors are
+    except (OSError, ValueError) as error:  # SMTP's errors, and an address that no header can hold
         logger.error("An email to %s could not be sent: %s", to, error)
         return False
     return True

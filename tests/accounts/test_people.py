@@ -37,6 +37,11 @@ def test_an_invitation_is_emailed_where_email_is_set(admin, sends_email, mailout
     assert f"https://evals.example.com{issued.path}" in mailoutbox[0].body
 
 
+def test_an_address_that_no_email_can_carry_still_gets_its_link(admin, sends_email):
+    issued = invite("new@אa.example", Role.VIEWER, actor=admin.actor)
+    assert (issued.emailed, bool(issued.path)) == (False, True)
+
+
 def test_an_invitation_never_opens_an_account_that_exists(admin, outsider, client):
     path = invite(outsider.user.email, Role.VIEWER, actor=admin.actor).path
     assert "Sign in to accept" in client.post(path, NEWCOMER).text

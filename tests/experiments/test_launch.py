@@ -1,7 +1,9 @@
 import re
 
 import pytest
+from django.core.exceptions import PermissionDenied
 
+from experiments.actions.launch import launch
 from experiments.models import Experiment
 from prompts.actions import publish
 from tests.datasets.factories import make_dataset
@@ -112,6 +114,12 @@ def test_a_base_column_stands_in_for_expected_and_is_not_sent(editor, pump, mock
     assert sent(mock) == ["1 + 1", "1 + 2"]
 
 
+def test_a_column_that_would_send_the_base_column_is_refused(editor):
+    make_dataset(editor.actor, [{"q": "1 + 1", "old": "2"}])
+    refused = refusal(editor, columns=[STRONG | {"inputs": ["q", "old"]}], base_column="old")
+    assert "holds the answers" in str(refused)
+
+
 def test_a_run_reads_only_its_snapshot(editor, start_pump, mock):
     make_sums(editor, 2)
     experiment = start(editor)
@@ -193,3 +201,8 @@ def test_who_may_launch_and_read(editor, grader, outsider):
     assert [grader.api.get(path).status_code, grader.api.post(f"{path}/stop").status_code] == [200, 403]
     assert [outsider.api.get(path).status_code, outsider.api.get(f"{path}/cells").status_code] == [404, 404]
     assert outsider.api.get("/api/v1/experiments").json() == {"results": [], "next": None}
+
+
+def test_the_action_itself_refuses_a_grader(grader):
+    with pytest.raises(PermissionDenied):
+        launch({}, actor=grader.actor)

@@ -66,6 +66,16 @@ def test_a_pump_that_lapsed_stores_nothing_when_it_wakes(project):
     assert (stored(job), job.done, leases.renew(frozen)) == ([4], 1, False)
 
 
+def test_a_pump_that_lapsed_cannot_hand_back_what_its_successor_holds(project):
+    job = start(project, [2])
+    frozen, successor = leases.take_seat(uuid4(), 1), leases.take_seat(uuid4(), 1)
+    (lease,) = leases.lease(frozen, job, 1)
+    let_lapse(frozen)
+    leases.lease(successor, job, 1)
+    leases.hand_back(frozen, [lease.unit])
+    assert Unit.objects.get().pump == successor
+
+
 def test_a_unit_that_keeps_killing_workers_is_given_up(project, start_pump):
     job = start(project, [2])
     Unit.objects.update(lapses=MAX_LAPSES)

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from django.core.exceptions import PermissionDenied
 from django.db import connection
 from rest_framework.test import APIClient
 
@@ -9,6 +10,8 @@ from accounts.actions.keys import create_key
 from accounts.actor import Actor
 from accounts.roles import Role
 from history.models import AuditEntry
+from promotions.actions import reviews
+from promotions.models import Review
 from tests.promotions.steps import decide, forced, in_production, promote, reread, set_rules
 from tests.support.team import last_audit
 
@@ -36,6 +39,14 @@ def test_an_editor_requests_and_an_approver_approves(editor, approver):
     assert decide(approver, review, "approve").json()["status"] == "promoted"
     entry = last_audit("prompt.promoted")
     assert (entry.user, entry.details["requested_by"], in_production()) == (approver.user, review["author"], 1)
+
+
+@pytest.mark.parametrize("action", [reviews.approve, reviews.reject, reviews.roll_back])
+def test_the_action_itself_refuses_an_editor_and_another_projects_admin(editor, outsider, action):
+    review = Review.objects.get(pk=forced(editor, 1)["id"])
+    for member in (editor, outsider):
+        with pytest.raises(PermissionDenied):
+            action(review, {"reason": "Because"}, actor=member.actor)
 
 
 def test_a_rejection_needs_a_reason_and_is_final(editor, approver):

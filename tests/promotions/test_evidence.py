@@ -16,6 +16,7 @@ from tests.experiments.factories import (
     cells_of,
     finished,
     ingest,
+    make_sums,
     record_of,
     run,
     start,
@@ -71,6 +72,17 @@ def test_evidence_must_have_run_this_hash(approver, versions):
     first = evidence(approver, 1)
     assert "did not run qa v2" in promote(approver, 2, first, override_reason="Please").json()["experiment"][0]
     assert promote(approver, restore(versions[0], actor=approver.actor).number, first).json()["status"] == "promoted"
+
+
+def test_a_run_of_another_prompt_with_the_same_wording_is_no_evidence(approver, versions):
+    publish("twin", versions[0].messages, actor=approver.actor)
+    twin = ingest(approver, [str(position + 2) for position in range(10)], prompt="twin", version=1)
+    assert "did not run qa v1" in promote(approver, 1, twin).json()["experiment"][0]
+
+
+def test_a_run_of_another_project_is_not_found(approver, outsider):
+    make_sums(outsider)
+    assert promote(approver, 1, ingest(outsider, ["2"] * 10)).status_code == 404
 
 
 def test_evidence_must_be_completed_and_scored(provider, mock, approver):

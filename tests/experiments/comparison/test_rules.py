@@ -106,6 +106,10 @@ def test_the_grade_weighs_quality_cost_and_latency(between, after, grade):
     assert between([before], [before | after])["grade"] == grade
 
 
+def test_a_tenth_more_cost_is_a_tie_also_where_floats_make_it_a_hair_more(between):
+    assert between(*([{"scores": 1, "cost": cost}] for cost in (0.7, 0.77)))["grade"] == "tie"
+
+
 def test_latency_must_also_move_by_a_fifth(between):
     assert between(*([{"scores": 1, "latency_ms": ms}] for ms in (1000, 1200)))["grade"] == "tie"
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.core import signing
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from evals.interpreter import Program
@@ -70,27 +70,35 @@ class Part(NamedTuple):
 def impact_of(saved: Eval, graph: Any, cursor: str = "") -> Part:
     with within("graph"):
         scoring = resolve_graph(saved.project, graph)
-    salt, recent = f"impact {saved.pk} {scoring.fingerprint}", _recent(saved)
-    impact, place = _resumed(cursor, salt) if cursor else (Impact(recent.count()), Place())
-    ahead = list(recent.alias(started_at=F("at")).filter(place.beyond()).defer("path", "reason")[: PART + 1])
+    salt = f"impact {saved.pk} {scoring.fingerprint}"
+    recent = saved.results.filter(at__gte=timezone.now() - timedelta(days=DAYS), verdict__in=VERDICTS)
+    impact, place = (
+        _resumed(cursor, salt) if cursor else (Impact(recent.values("target_id").distinct().count()), Place())
+    )
+    ordered = recent.alias(started_at=F("at")).order_by("-at", "-pk").defer("path", "reason")
+    ahead = list(ordered.filter(place.beyond())[:PART])
+    latest = _latest(recent, ahead)
     program = Program(scoring.graph, scoring.mapping, scoring.threshold)
-    replayed = replay(saved, program, [result.target_id for result in ahead[:PART]])
-    done = list(takewhile(lambda result: result.target_id in replayed, ahead))
-    outcomes = [(result, replayed[result.target_id].result.verdict) for result in done]
+    replayed = replay(saved, program, [result.target_id for result in ahead if result in latest])
+    done = list(takewhile(lambda result: result not in latest or result.target_id in replayed, ahead))
+    outcomes = [(result, replayed[result.target_id].result.verdict) for result in done if result in latest]
     changes: list[tuple[Result, str]] = [outcome for outcome in outcomes if impact.add(*outcome)]
-    if len(done) == len(ahead):
+    if len(done) == len(ahead) < PART:
         impact.verdicts = impact.replayed  # some have come and gone since they were counted
-    if len(done) in (0, len(ahead)):
-        return Part(impact, changes, None)
-    following = Place(True, (done[-1].at, done[-1].pk))
-    return Part(impact, changes, signing.dumps([asdict(impact), str(following)], salt=salt))
+    elif done:
+        following = Place(True, (done[-1].at, done[-1].pk))
+        return Part(impact, changes, signing.dumps([asdict(impact), str(following)], salt=salt))
+    return Part(impact, changes, None)
 
 
-def _recent(saved: Eval) -> QuerySet[Result]:
-    """Each target once, with the verdict of the latest version that gave it one."""
-    decided = saved.results.filter(at__gte=timezone.now() - timedelta(days=DAYS), verdict__in=VERDICTS)
-    later = decided.filter(target_id=OuterRef("target_id"), version_id__gt=OuterRef("version_id"))
-    return decided.filter(~Exists(later)).order_by("-at", "-pk")
+def _latest(recent: QuerySet[Result], results: list[Result]) -> set[Result]:
+    """A target counts once, by the latest version that gave it a verdict.
+
+    This is no join, since PostgreSQL makes that quadratic for an eval that its statistics lack.
+    """
+    theirs = recent.filter(target_id__in=[result.target_id for result in results])
+    versions = dict(theirs.values_list("target_id").annotate(Max("version_id")))
+    return {result for result in results if versions.get(result.target_id) == result.version_id}
 
 
 def _resumed(cursor: str, salt: str) -> tuple[Impact, Place]:

@@ -60,9 +60,11 @@ def test_a_long_replay_goes_on_by_itself_until_it_has_all(editor, home, monkeypa
     graph = {"graph": json.dumps(CONTAINS_NO)}
     first = words(editor.client.post(f"{home}impact/", graph))
     assert "Of the newest 1 of 2 verdicts" in first
-    last = words(editor.client.post(re.search('hx-post="(.*?)"', first)[1], graph))
+    last = first
+    while following := re.search('hx-post="(.*?)"', last):
+        last = words(editor.client.post(following[1], graph))
     assert "Of 2 verdicts in the last 30 days, <b>2 would change</b>" in last
-    assert (last.count("<li>"), "hx-post" in last) == (2, False)
+    assert last.count("<li>") == 2
 
 
 def test_an_empty_list_of_results_reloads_once_there_are_some(editor, pump):

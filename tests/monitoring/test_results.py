@@ -110,6 +110,14 @@ def test_a_change_is_replayed_over_recent_verdicts(editor, scored):
     assert {change["result"] for change in found["changes"]} == {result.pk for result in scored}
 
 
+def test_a_rescored_target_is_replayed_once_against_its_latest_verdict(editor, scored):
+    publish(editor, check=contains("no"))
+    editor.api.post("/api/v1/evals/tone/rescore", {"last_runs": 10}, format="json")
+    at_rest()
+    found = impact(editor, {"steps": [{"kind": "contains", "options": {"value": "no"}}]})
+    assert (Result.objects.count(), found["verdicts"], found["replayed"], found["changes"]) == (6, 3, 3, [])
+
+
 def test_a_replay_uses_stored_answers_and_calls_no_judge(editor, provider, mock, pump):
     mock.answer = lambda request: YES
     live_triage(editor)

@@ -151,8 +151,8 @@ class Stock:
             standing = self.post("prompts/live/promote", version=seed, override_reason="Urgent")
         failed = self.first("evals/tone/results")["verdict"] == "failed"
         self.api.post("datasets/import", data={"name": "open"}, files={"file": ("open.csv", "q\n5 + 1")})
-        pair = [{"provider": "local", "model": model} for model in ("strong", "weak", "strong-too")]
-        self.finished(dataset="open", columns=pair, agreement={"quorum": "all"})
+        unscored = self.finished(dataset="open", columns=[{"provider": "local", "model": "strong"}])
+        self.post(f"experiments/{unscored['id']}/save-outputs")  # which are only proposed
         proposed = self.first("datasets/open/rows")
         self.mock.answer = lambda request: json.dumps(BY_HAND)  # as a model that writes an eval would
         return {

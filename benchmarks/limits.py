@@ -110,6 +110,7 @@ CASES = [
     Case("A workbook with a stray cell", lambda: upload("a.xlsx", _stray_cell()), "200 MB of text"),
     Case("A table of 10,000 columns", lambda: upload("a.csv", ("ab," * 9_999 + "c\n") * 3), "500 columns"),
     Case("A line of seven million cells", lambda: upload("a.csv", "q,a\n" + "ab," * 7 * 10**6), "500 columns"),
+    Case("A row of a million lines", lambda: upload("a.csv", "q,a\n" + '"\n",ab,ab,ab,ab,' * 10**6), "500 columns"),
     Case("A table of over a million rows", lambda: upload("a.csv", "a\n" * (10**6 + 2)), "1,000,000 rows", large=True),
     Case("A file of ten million objects", lambda: upload("a.json", f"[{'{},' * 10**7}0]"), "10,000,000 objects"),
     Case("A row 100,000 levels deep", lambda: upload("a.jsonl", DEEP), "64 levels"),

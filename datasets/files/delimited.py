@@ -16,6 +16,7 @@ SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
 LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 EXCEL_HINT = re.compile(r"sep=(.)[\r\n]")
 QUOTED = re.compile(r'"[^"]*+"?')
+ROW = re.compile(rf'(?:[^"\r\n]++|{QUOTED.pattern})++')
 MAX_SEPARATORS = 100_000  # in a row, far past its columns: a spreadsheet pads one with up to 16,384
 
 csv.field_size_limit(limits.FILE_BYTES)
@@ -40,14 +41,11 @@ def _lines(text: str) -> Iterator[str]:
 
 def _check_width(text: str, separator: str) -> None:
     """The csv module makes all the cells of a row before they can be counted."""
-    quotes = counted = 0
-    for line in LINE.finditer(text) if len(text) > MAX_SEPARATORS else ():
-        if line.end() - line.start() > MAX_SEPARATORS:
-            quotes, counted = quotes + text.count('"', counted, line.start()), line.start()
-            if has_more_than(MAX_SEPARATORS, separator, '"' * (quotes % 2) + line[0], QUOTED):
-                raise unreadable(
-                    f"A dataset may have {limits.COLUMNS} columns, and a row of this file has over {MAX_SEPARATORS:,}."
-                )
+    for row in ROW.finditer(text):
+        if len(row[0]) > MAX_SEPARATORS and has_more_than(MAX_SEPARATORS, separator, row[0], QUOTED):
+            raise unreadable(
+                f"A dataset may have {limits.COLUMNS} columns, and a row of this file has over {MAX_SEPARATORS:,}."
+            )
 
 
 def _rows(text: str, separator: str, quoted: bool) -> Iterator[list[str]]:

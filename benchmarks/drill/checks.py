@@ -36,6 +36,9 @@ MISSING = {
             SELECT FROM {RESULTS} WHERE eval.name = 'judged' AND target_id = run.id AND verdict IN ('passed', 'errored')
         )
     """,
+    "evals were never re-scored on anything": f"""
+        SELECT 'history' WHERE NOT EXISTS (SELECT FROM {RESULTS} WHERE eval.name = 'history')
+    """,
     "re-scored results are wrong": f"""
         SELECT result.id FROM {RESULTS} JOIN traces_span AS span ON span.id = target_id
         WHERE eval.name = 'history' AND verdict <> CASE span.name WHEN 'even' THEN 'passed' ELSE 'failed' END

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from benchmarks.provider import picture, spoken
 from datasets.actions.erasure import erase_row
+from experiments.views.pairwise import JudgeForm
 from media.actions import sweep
 from media.models import MediaFile
 from media.references import parse
@@ -233,7 +234,7 @@ def test_a_columns_error_rate_is_jiwers_over_the_whole_corpus(editor, mock):
 
     assert [scorer["error_rate"] for scorer in experiment["columns"][0]["scorers"]] == rates
     page = editor.client.get(experiment["url"]).text
-    assert ("WER <b>45.5%</b>" in page, "Mean of the rows: 66.7%" in page) == (True, True)
+    assert ("WER <b>45.5%</b>" in page, "Mean WER of a row</dt><dd>66.7%" in page) == (True, True)
     again = act(editor, experiment, "rerun", column=experiment["columns"][0]["id"], position=0)
     assert [scorer["error_rate"] for scorer in again["columns"][0]["scorers"]] == rates
 
@@ -245,3 +246,10 @@ def test_only_runs_that_can_be_compared_are_offered(editor, rows):
     )
     offered = editor.client.get(f"/p/{editor.actor.project.slug}/experiments/compare/?runs={second['id']}").text
     assert (first["id"] in offered, "spoken" in offered) == (True, False)
+
+
+def test_a_pairwise_judge_is_picked_from_chat_models_custom_ones_included(provider):
+    Price.objects.bulk_create(
+        [Price(provider=provider, model="mine"), Price(provider=provider, model="weak", types=["stt"])]
+    )
+    assert JudgeForm(None, [provider]).models == ["mine", "strong"]

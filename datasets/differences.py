@@ -39,6 +39,7 @@ class RowChange(NamedTuple):
     scenario: int
     kind: Literal["added", "changed", "removed"]
     edits: list[Edit]
+    first_value: Any  # by which a person knows the row
 
 
 @dataclass
@@ -65,7 +66,9 @@ class Differences:
         changes = []
         for old, new in pairs.tolist():
             kind: Any = "added" if old == NO_ROW else "removed" if new == NO_ROW else "changed"
-            changes.append(RowChange(rows[new or old].scenario, kind, self._edits(rows.get(old), rows.get(new))))
+            row, table = (rows[new], self.new) if new else (rows[old], self.old)
+            first = next(iter(table.by_name(row.values).values()), "")
+            changes.append(RowChange(row.scenario, kind, self._edits(rows.get(old), rows.get(new)), first))
         return changes
 
     @cached_property

@@ -105,7 +105,7 @@ class Changes(DatasetEndpoint):
         stop, counts = asked["cursor"] + self.limit, differences.counts()
         results: list[RowChangeJson] = [
             {"id": scenario, "change": kind, "edits": [filled(EditJson, edit) for edit in edits]}
-            for scenario, kind, edits in differences.rows(slice(asked["cursor"], stop))
+            for scenario, kind, edits, _ in differences.rows(slice(asked["cursor"], stop))
         ]
         return {
             "counts": {"added": counts["added"], "changed": counts["changed"], "removed": counts["removed"]},

@@ -24,6 +24,14 @@ class JsonText(forms.CharField):
         return _parsed(text) if text else None
 
 
+class NumberText(JsonText):
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except ValidationError:
+            raise ValidationError("Enter a number.") from None
+
+
 def _code(placeholder: str) -> forms.Textarea:
     return forms.Textarea({"class": "mono", "rows": 3, "spellcheck": "false", "placeholder": placeholder})
 
@@ -40,8 +48,8 @@ class PromptForm(forms.Form):
 
     name = forms.CharField(max_length=120, help_text="Applications fetch it by this name.")
     model = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "Any"}))
-    temperature = JsonText(required=False, widget=_number())
-    max_tokens = JsonText(required=False, widget=_number())
+    temperature = NumberText(required=False, widget=_number())
+    max_tokens = NumberText(required=False, widget=_number())
     tools = JsonText(required=False, widget=TOOLS_BOX)
     tool_choice = forms.ChoiceField(required=False, choices={"": "Default"} | TOOL_CHOICES)
     params = JsonText(label="Other parameters", required=False, widget=_code('{"top_p": 0.9}'))
@@ -114,4 +122,4 @@ def _parsed(text: str, what: str = "This") -> Any:
     try:
         return json.loads("0" + text if text.startswith(".") else text)
     except (ValueError, RecursionError) as error:
-        raise ValidationError(f"{what} cannot be read as a number or as JSON: {error}.") from error
+        raise ValidationError(f"{what} cannot be read as JSON: {error}.") from error

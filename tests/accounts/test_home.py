@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from prompts.actions import save_draft
+from prompts.actions import publish, save_draft
 from tests.experiments.factories import NUMBER, ingest, make_sums
 from tests.support.browser import assert_accessible
 
@@ -39,3 +39,8 @@ def test_a_verdict_arrives_without_a_reload(site):
     site.api.post("/experiments/ingest", json={"dataset": "qa", "outputs": outputs, "name": "Second"})
     expect(page.locator("#verdicts").get_by_role("link", name="Second")).to_be_visible()
     assert_accessible(page)
+
+
+def test_the_last_step_opens_on_the_prompt_just_written(editor):
+    version = publish("ask", [{"role": "user", "content": "Hi"}], actor=editor.actor)
+    assert f"experiments/new/?prompt={version.prompt_id}" in editor.client.get("/p/support/").text

@@ -79,3 +79,8 @@ def test_a_newcomer_is_told_which_rows_a_new_prompt_made_worse(site, mock):
         expect(verdict.get_by_text(text).first).to_be_visible()
     expect(verdict).not_to_contain_text("What is 4 + 1?")
     assert len(mock.requests) == 20
+
+    page.set_viewport_size({"width": 390, "height": 3000})  # on a phone, with no scrolling sideways
+    expect(page.locator(".cell").first).to_be_in_viewport(ratio=0.99)
+    go_to("Experiments")
+    expect(page.get_by_text("2 regressed, 0 improved")).to_be_in_viewport(ratio=0.99)

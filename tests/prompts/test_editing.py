@@ -121,3 +121,10 @@ def test_the_editor_offers_the_datasets_columns_and_spots_a_near_miss(editor):
     assert editor.client.post("/p/support/prompts/variables/", typed).context["misspelt"] == [
         ("ticket_text", "Ticket text")
     ]
+
+
+def test_a_temperature_that_is_no_number_is_refused_in_plain_words(editor):
+    typed = {"name": "ask", "role": "user", "content": "Hi", "base": 0, "temperature": "hot"}
+    assert editor.client.post("/p/support/prompts/new/", typed).context["form"].errors == {
+        "temperature": ["Enter a number."]
+    }

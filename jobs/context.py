@@ -4,8 +4,11 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, Protocol, TypeVar, cast
+
+from django.db import connections
 
 from jobs.capacity import most_calls
 from jobs.gate import Gate
@@ -18,6 +21,21 @@ class Closing(Protocol):
 
 
 C = TypeVar("C", bound=Closing)
+T = TypeVar("T")
+
+
+class DatabaseThread:
+    """One thread, and so one connection, on which the loop has blocking calls run in turn."""
+
+    def __init__(self) -> None:
+        self._executor = ThreadPoolExecutor(1)
+
+    async def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._executor, function, *arguments)
+
+    async def aclose(self) -> None:
+        await self(connections.close_all)
+        self._executor.shutdown()
 
 
 class Commons:
@@ -29,6 +47,11 @@ class Commons:
         self.leased_until = math.inf  # on the monotonic clock; after it, others may have been given our slots
         self._on_shortage = on_shortage
         self._services: dict[Callable[[], Any], Closing] = {}
+
+    @property
+    def database(self) -> DatabaseThread:
+        """The thread of the pump's batches, which whatever else runs on it holds up."""
+        return self.service(DatabaseThread)
 
     def gate(self, resource: str, cap: int) -> Gate:
         if resource not in self.gates:

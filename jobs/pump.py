@@ -3,15 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
-
-from django.db import connections
 
 from jobs import actions, leases, notices, shares
-from jobs.context import Commons, Context
+from jobs.context import Commons, Context, DatabaseThread
 from jobs.kinds import KINDS
 from jobs.models import ACTIVE, LEASE, Job, Pump
 from jobs.outages import will_pass
@@ -21,26 +16,11 @@ TICK_SECONDS = 0.1
 HEARTBEAT_SECONDS = 2
 DRY_SECONDS = 0.5
 
-T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
 class LeaseLostError(Exception):
     """This pump was taken for dead."""
-
-
-class DatabaseThread:
-    """One thread, and so one connection, on which the loop has blocking calls run in turn."""
-
-    def __init__(self) -> None:
-        self._executor = ThreadPoolExecutor(1)
-
-    async def __call__(self, function: Callable[..., T], *arguments: Any) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._executor, function, *arguments)
-
-    async def aclose(self) -> None:
-        await self(connections.close_all)
-        self._executor.shutdown()
 
 
 class Loop:
@@ -52,7 +32,7 @@ class Loop:
         self.serving: dict[tuple[int, str], Serving] = {}
         self.ending: dict[int, asyncio.Task[None]] = {}
         # Neither a heartbeat nor the next batch waits for a slow verdict, or for the other.
-        self.batches, self.heartbeats, self.endings = DatabaseThread(), DatabaseThread(), DatabaseThread()
+        self.batches, self.heartbeats, self.endings = self.commons.database, DatabaseThread(), DatabaseThread()
 
     async def run(self) -> None:
         """Serve until it is time to retire and what was started is stored."""
@@ -68,7 +48,7 @@ class Loop:
         finally:
             for serving in self.serving.values():
                 serving.cancel()
-            for closing in (self.commons, self.batches, self.heartbeats, self.endings):
+            for closing in (self.commons, self.heartbeats, self.endings):
                 await closing.aclose()
 
     def retire(self) -> None:

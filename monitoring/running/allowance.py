@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from django.db import close_old_connections, transaction
+from django.db import transaction
 
 from evals.models import Eval
 from jobs.context import Context
 from jobs.outages import DATABASE_LOST
-from jobs.pump import DatabaseThread
 from monitoring.models import Watch
 from providers.chat import Reply
 
@@ -56,7 +55,7 @@ class Allowance:
     async def _spend(self, call: Callable[[], Awaitable[Reply]], bill: Bill) -> Reply:
         expected = self._usual
         try:
-            held = self._held or await self._commons.service(DatabaseThread)(self._book, expected)
+            held = self._held or await self._commons.database(self._book, expected)
         except DATABASE_LOST:
             held = "The database was away."
         if held:
@@ -67,15 +66,14 @@ class Allowance:
         self._usual, self._answered = reply.cost, True
         return reply
 
+    @transaction.atomic
     def _book(self, cost: Cost) -> str:
         """Returns why not, if the call may not be made."""
-        close_old_connections()
-        with transaction.atomic():
-            watch = self._locked_watch()
-            self._held = held = watch.hold()
-            if not held:
-                watch.charge(cost or 0, int(cost is None))
-            return held
+        watch = self._locked_watch()
+        self._held = watch.hold()
+        if not self._held:
+            watch.charge(cost or 0, int(cost is None))
+        return self._held
 
     def _locked_watch(self) -> Watch:
         return Watch.objects.select_for_update(no_key=True).get(eval=self._eval)

@@ -214,7 +214,6 @@ Q_CLUSTER = {
     "workers": PUMPS + 2,  # those that no pump takes are for imports and chores
     "timeout": 7200,
     "retry": 7260,
-    "ack_failures": True,
     "recycle": 0,
     "save_limit": -1,
     "scheduler": False,

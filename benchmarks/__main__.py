@@ -29,5 +29,5 @@ if names[0] not in NAMES:
 print(Line("Work", "Result", "Target"))
 for name in names:
     sys.argv[0] = f"python -m benchmarks {name}"
-    for line in import_module(f"benchmarks.{name}").main() or ():
+    for line in import_module(f"benchmarks.{name}").main():
         print(line, flush=True)

@@ -1,15 +1,13 @@
-"""Time the intake of spans until they can be queried, and then lists and searches over them.
+"""Time the intake of spans until they can be queried.
 
 Each run is an agent with a retrieval, two model calls and a tool, as OpenInference writes them. Its root comes last.
 """
 
-import argparse
 import json
 import random
-import statistics
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, islice
 from typing import Any
@@ -17,36 +15,25 @@ from typing import Any
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from benchmarks import servers
+from benchmarks.table import Line
 
-SPANS_IN_RUN = 5
+RUNS, SPANS_IN_RUN = 20_000, 5
 BATCH = 512  # as OpenTelemetry's SDKs send them
 SENDERS = 3
 VOCABULARY = ["".join(random.Random(rank).choices("aeioubcdfglmnprst", k=3 + rank % 7)) for rank in range(20_000)]
 FREQUENCIES = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))  # Zipf's law
 
-QUERIES: dict[str, dict[str, Any]] = {
-    "first page": {},
-    "last page": {"cursor": "newer"},
-    "common word": {"search": VOCABULARY[1]},
-    "rare word": {"search": VOCABULARY[-1]},
-    "absent word": {"search": f"{VOCABULARY[1]} zzzz"},
-    "model": {"conditions": [{"field": "model", "value": "gpt-4o-mini"}]},
-    "absent agent": {"conditions": [{"field": "agent", "value": "nobody"}]},
-    "attribute": {"conditions": [{"field": "attribute", "key": "user.id", "value": "user-7"}]},
-    "attribute has": {"conditions": [{"field": "attribute", "key": "user.id", "op": "contains", "value": "zz"}]},
-    "attribute set": {"conditions": [{"field": "attribute", "key": "nothing", "op": "present"}]},
-    "errors": {"conditions": [{"field": "status", "value": "error"}]},
-    "very slow": {"conditions": [{"field": "duration_ms", "op": "at_least", "value": 10**9}]},
-}
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--spans", type=int, default=100_000)
-    runs = parser.parse_args().spans // SPANS_IN_RUN
+def main() -> Iterator[Line]:
+    bodies, count = requests_for(RUNS), RUNS * SPANS_IN_RUN
     with servers.evalsite() as site:
-        time_intake(site, runs)
-        time_queries(site, QUERIES)
+        began = time.perf_counter()
+        send_runs(site, bodies)
+        if len(site.call("GET", f"/traces/{RUNS:032x}")["spans"]) != SPANS_IN_RUN:
+            sys.exit("The last run is not whole.")
+        rate = count / (time.perf_counter() - began)
+    work = f"Intake of {count:,} spans of {sum(map(len, bodies)) // count:,} bytes"
+    yield Line(work, f"{rate:,.0f} a second", "5,000", rate >= 5000)
 
 
 def requests_for(runs: int) -> list[bytes]:
@@ -64,36 +51,6 @@ def send_runs(site: servers.Site, bodies: list[bytes]) -> None:
 
     with ThreadPoolExecutor(SENDERS) as senders:
         list(senders.map(send, bodies))
-
-
-def time_intake(site: servers.Site, runs: int) -> None:
-    bodies = requests_for(runs)
-    began, cpu = time.perf_counter(), cpu_seconds(site)
-    send_runs(site, bodies)
-    if len(site.call("GET", f"/traces/{runs:032x}")["spans"]) != SPANS_IN_RUN:
-        sys.exit("The last run is not whole.")
-    seconds, cpu, count = time.perf_counter() - began, cpu_seconds(site) - cpu, runs * SPANS_IN_RUN
-    print(f"{count:,} spans of {sum(map(len, bodies)) // count:,} bytes in {seconds:.1f} s")
-    print(f"{count / seconds:,.0f} a second, with {1e6 * cpu / count:.0f} µs of CPU each in server and database")
-
-
-def time_queries(site: servers.Site, queries: Mapping[str, dict[str, Any]]) -> None:
-    levels = ("span", "run", "conversation")
-    print(f"{'Median ms':14}", *(f"{level:>12}" for level in levels))
-    for name, query in queries.items():
-        asked = query | {"limit": 50, "conditions": json.dumps(query.get("conditions", []))}
-        timings = [[_milliseconds(site, asked | {"level": level}) for _ in range(3)] for level in levels]
-        print(f"{name:14}", *(f"{statistics.median(each):12.0f}" for each in timings))
-
-
-def _milliseconds(site: servers.Site, query: dict[str, Any]) -> float:
-    began = time.perf_counter()
-    site.call("GET", "/traces", params=query)
-    return 1000 * (time.perf_counter() - began)
-
-
-def cpu_seconds(site: servers.Site) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in site.process.children(recursive=True))
 
 
 def _spans_of(run: int) -> Iterator[dict[str, Any]]:

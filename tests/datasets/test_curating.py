@@ -175,6 +175,6 @@ def test_the_table_takes_a_fixed_number_of_queries(editor, django_assert_num_que
 
 
 def test_the_page_of_changes_names_a_row_by_its_first_column(editor, dataset):
-    editor.api.patch(f"{API}/rows/{rows_of(editor)[1]['id']}", {"expected": "Refunded"})
+    edit(editor, rows_of(editor)[1], expected="Refunded")
     page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?old=1").text
     assert page.index("100% Ärger") < page.index("Refunded")

@@ -1,5 +1,6 @@
 """What a change to an eval would have made of recent traffic, in parts that are short enough to wait for."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from itertools import takewhile
@@ -91,7 +92,7 @@ def impact_of(saved: Eval, graph: Any, cursor: str = "") -> Part:
     return Part(impact, changes, None)
 
 
-def _latest(recent: QuerySet[Result], results: list[Result]) -> set[Result]:
+def _latest(recent: QuerySet[Result], results: Sequence[Result]) -> set[Result]:
     """A target counts once, by the latest version that gave it a verdict.
 
     This is no join, since PostgreSQL makes that quadratic for an eval that its statistics lack.

@@ -168,7 +168,7 @@ def _in_query(queries: list[Schema], replies: list[Sent]) -> Iterator[Schema]:
 
 def _inlined(field: Schema, query: Schema) -> Schema:
     """A query string has no null, and a parameter that may be null is simply left out."""
-    first = field.get("anyOf", [{}])[0]
+    first: Schema = field.get("anyOf", [{}])[0]
     field = first | {key: value for key, value in field.items() if key != "anyOf" and value not in (None, "")}
     named: Schema = query["$defs"][field.pop("$ref").rpartition("/")[2]] if "$ref" in field else {}
     return named | field

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import re
 from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
@@ -48,7 +49,7 @@ def crawl(admin, samples):
         if route.endswith(("export", "export/")) and address.path not in seen:
             ahead += [f"{address.path}?format={name}" for name in DATASET_FORMATS]
             seen.add(address.path)
-        elif url in seen or ("export" not in route and visits[route, names] >= (1 if _alike(route, names) else TIMES)):
+        elif url in seen or visits[route, names] >= _times(route, names):
             continue
         if route.startswith("admin/") and (names or route.endswith(("history/", "delete/"))):
             continue
@@ -61,8 +62,11 @@ def crawl(admin, samples):
         yield url, reply
 
 
-def _alike(route, names):
-    return route.startswith("admin/") or (names and "compare" not in route)
+def _times(route, names):
+    """Each cell shows something else: a judge's reason, a provider's error, an agent's steps."""
+    if "export" in route or ("/cells/" in route and not names and not route.startswith("api/")):
+        return math.inf
+    return 1 if route.startswith("admin/") or (names and "compare" not in route) else TIMES
 
 
 def echoes(admin, samples):

@@ -77,7 +77,7 @@ def impact_of(saved: Eval, graph: Any, cursor: str = "") -> Part:
         _resumed(cursor, salt) if cursor else (Impact(recent.values("target_id").distinct().count()), Place())
     )
     ordered = recent.alias(started_at=F("at")).order_by("-at", "-pk").defer("path", "reason")
-    ahead = list(ordered.filter(place.beyond())[:PART])
+    ahead: list[Result] = list(ordered.filter(place.beyond())[:PART])
     latest = _latest(recent, ahead)
     program = Program(scoring.graph, scoring.mapping, scoring.threshold)
     replayed = replay(saved, program, [result.target_id for result in ahead if result in latest])

@@ -112,7 +112,11 @@ def _regression(verdict: Verdict) -> Finding:
         return "Baseline", Outcome.NO_BASELINE, verdict["refused"]
     # By the pass rate, not the grade: a run that is certainly worse but cheaper is graded a tradeoff.
     worse = verdict["certain"] and verdict["pass_rate"]["delta"] < 0
-    return "Regression", Outcome.REGRESSION if worse else Outcome.PASSED, verdict["sentence"]
+    counts, detail = verdict["counts"], verdict["sentence"]
+    compared = counts["regressed"] + counts["improved"] + counts["unchanged"]
+    if left_out := counts["not_comparable"] + counts["new"]:
+        detail += f" Only {compared:,} of {compared + left_out:,} rows could be compared."
+    return "Regression", Outcome.REGRESSION if worse else Outcome.PASSED, detail
 
 
 def _thresholds(column: Column, rules: Rules) -> Iterator[Finding]:

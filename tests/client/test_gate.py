@@ -70,6 +70,13 @@ def test_a_retry_does_not_pass_against_its_own_regression(evalsite, ingest):
     assert not evalsite.gate(retry)
 
 
+def test_rows_that_the_baseline_cannot_speak_for_are_counted(evalsite, ingest, sums):
+    evalsite.pin(ingest())
+    edited = [{"a": a, "expected": str(a + 1) if a < 3 else "other"} for a in range(12)]
+    evalsite.push_dataset(sums, edited, key="a")
+    assert evalsite.gate(ingest()).checks[0].detail.endswith("Only 3 of 12 rows could be compared.")
+
+
 def test_missing_cells_and_broken_scorers_count_as_errors(evalsite, sums):
     partial = evalsite.ingest_experiment(sums, [{"item_position": 0, "output": "1"}])
     broken = evalsite.evaluate(sums, str, scorers=[lambda inputs: inputs["a"] / inputs["a"]])

@@ -11,6 +11,7 @@ from typing import Any
 from history.fields import REORDERING
 
 SECRET_PREFIX = "whsec_"
+SLACK_SECTION = 3000  # characters
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,16 @@ class Letter:
 
 
 def for_slack(letter: Letter) -> dict[str, Any]:
-    """Slack shows the block, in which no character is markup, and notifies with `text`, which is escaped."""
-    title, text, project = (REORDERING.sub("", part) for part in (letter.title, letter.text, letter.project))
-    shown = [
-        {"type": "text", "text": title, "style": {"bold": True}},
-        {"type": "text", "text": f"\n{text}\n"},
-        *([{"type": "link", "url": letter.link, "text": "Open in Evalsite"}] if letter.link else []),
-        {"type": "text", "text": f" · {project}" if letter.link else project},
-    ]
-    block = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": shown}]}
-    title, text, project = (escape(part, quote=False) for part in (title, text, project))
-    where = f"<{letter.link}|Open in Evalsite> · {project}" if letter.link else project
-    return {"text": f"*{title}*\n{text}\n{where}", "blocks": [block], "unfurl_links": False}
+    """Slack shows the blocks, where outside text is plain and has no markup, and notifies with `text`."""
+    parts = (letter.title, letter.text, letter.project)
+    title, text, project = (escape(REORDERING.sub("", part), quote=False) for part in parts)
+    link = f"<{letter.link}|Open in Evalsite>" if letter.link else ""
+    shown = [("plain_text", f"{title} · {project}\n{text}"[:SLACK_SECTION]), ("mrkdwn", link)]
+    return {
+        "text": f"*{title}*\n{text}\n{' · '.join(filter(None, [link, project]))}",
+        "blocks": [{"type": "section", "text": {"type": kind, "text": said}} for kind, said in shown if said],
+        "unfurl_links": False,
+    }
 
 
 def for_email(letter: Letter) -> tuple[str, str]:

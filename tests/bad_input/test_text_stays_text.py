@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter, deque
 from concurrent.futures import ThreadPoolExecutor
+from html import unescape
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 import pytest
@@ -128,7 +129,9 @@ def test_hostile_text_stays_text_everywhere(samples, admin, receiver, mailoutbox
     assert len(slack) == len(hooks) == len(mailoutbox) - 1  # one is an invitation
     for body in slack:
         assert BACKWARDS not in body["text"]
-        assert NAME in "".join(part["text"] for part in body["blocks"][0]["elements"][0]["elements"])
+        shown = body["blocks"][0]["text"]
+        assert (shown["type"], "<" in shown["text"]) == ("plain_text", False)
+        assert NAME in unescape(shown["text"])
         assert all(link.startswith("http://testserver/") for link in re.findall("<(.*?)>", body["text"]))
     for mail in mailoutbox:
         message = mail.message()

@@ -147,6 +147,11 @@ class Revision(Authored):
             return label
         return None if values.get(self.base) == "" else values.get(self.base)
 
+    @property
+    def errored(self) -> int:
+        """How many cells, in all columns."""
+        return sum(tally["errored"] for tally in self.tallies.values())
+
     def tally(self, column: "Column") -> Tally:
         return Tally.load(self.tallies.get(str(column.pk)), self.experiment.cells_per_column, len(self.scorers))
 

@@ -128,3 +128,10 @@ def test_an_editor_can_stop_a_run_from_the_list(editor, viewer, mock):
     offered = [f'hx-post="{stop}"' in one.client.get("/p/support/experiments/").text for one in (editor, viewer)]
     editor.client.post(stop)
     assert offered == [True, False]
+
+
+def test_the_strip_of_runs_counts_errored_cells(editor, pump):
+    make_sums(editor, 3)
+    ingest(editor, ["2", {"item_position": 1, "error": "Timed out"}, {"item_position": 2, "error": "Timed out"}])
+    strip = editor.client.get("/p/support/experiments/").text.partition('class="strip"')[2].partition("</section>")[0]
+    assert "2 errored" in strip

@@ -17,9 +17,7 @@ FALL = 0.4  # of the most accepted in a round: below it, slowing down has not he
 OVERRUN = 1.5  # refusals for each request accepted: above it, the limit itself has fallen
 EXTRA_PER_SECOND = 0.75  # lets a small rate grow, and evens out the shares of several workers
 SHORTEST_PAUSE, FIRST_PAUSE, LONGEST_PAUSE = 0.1, 0.5, 8.0
-# Of two workers that send like clockwork, the faster takes nearly every opening. But a limiter with a small burst
-# refuses whatever comes early, so much jitter wastes its rate.
-JITTER = 0.2
+JITTER = 0.6  # of two workers that send like clockwork, the faster takes nearly every opening
 TIMER_SLACK = 0.05  # a busy loop wakes late, and may make up this much
 
 

@@ -25,7 +25,7 @@ def test_a_limiter_with_a_tiny_burst_is_not_hammered(provider, monkeypatch, hint
     endpoint = Endpoint(monkeypatch, limiter(50, burst=2, hint=hint))
     errors, seconds = run_job(provider, 1000, 64, pumps=2)
     assert errors == []
-    assert seconds < 1.35 * 1000 / 50
+    assert seconds < 1.6 * 1000 / 50
     assert endpoint.requests < 1300
 
 

@@ -218,7 +218,7 @@ Q_CLUSTER = {
     "save_limit": -1,
     "scheduler": False,
     "queue_limit": 1,
-    "poll": 0.3,
+    "poll": 0.5,
     "guard_cycle": 2,
     "log_level": "WARNING",
 }

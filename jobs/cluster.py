@@ -4,6 +4,7 @@ import gc
 import logging
 import random
 import signal
+import sys
 import time
 from contextlib import suppress
 from importlib import import_module
@@ -37,6 +38,7 @@ def run_pump(cluster: UUID) -> None:
         return
     if pump is None:
         return
+    sys.setswitchinterval(0.001)  # a batch's thread waits this long for the busy loop after each query
     try:
         with connecting_as(pump.pk):
             uvloop.run(Loop(pump, random.uniform(*SHIFT_SECONDS)).run())
@@ -87,8 +89,9 @@ def run_cluster(name: UUID) -> None:
 
 def keep(cluster: UUID, broker: ClusterBroker) -> None:
     try:
-        cut_off_lapsed()
-        leases.dismiss(Pump.objects.lapsed(), died=True)
+        if Pump.objects.lapsed().exists():
+            cut_off_lapsed()
+            leases.dismiss(Pump.objects.lapsed(), died=True)
         if free_seats := settings.PUMPS - Pump.objects.working().filter(cluster=cluster).count():
             for _ in range(free_seats - broker.queue_size()):
                 async_task("jobs.cluster.run_pump", cluster, broker=broker)

@@ -51,8 +51,6 @@ def cut_off_lapsed() -> None:
     One that froze, or lost its network, inside a transaction would else hold its locks against everyone.
     """
     lapsed = dict(Pump.objects.lapsed().values_list("pk", "cluster"))
-    if not lapsed:
-        return
     living = Pump.objects.exclude(pk__in=lapsed).values_list("cluster", flat=True)
     silent = {*lapsed, *lapsed.values()} - set(living)
     with connection.cursor() as cursor:

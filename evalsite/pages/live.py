@@ -28,6 +28,7 @@ from jobs.outages import DATABASE_LOST, will_pass
 MIN_PAUSE_SECONDS = 0.2
 MAX_PAUSE_SECONDS = 5  # it looks again unasked: access may have ended, or a notice been lost
 REST_PER_EFFORT = 10  # so that a feed takes at most a tenth of a core from the run that it shows
+EAGER_SECONDS = 1  # except at first, when someone is waiting for the first cells
 TRY_AGAIN = 1011
 
 logger = logging.getLogger(__name__)
@@ -99,7 +100,7 @@ class Feed:
                 viewer.show(html)
 
     async def _follow(self) -> None:
-        effort = 0.0
+        effort, eager_until = 0.0, time.monotonic() + EAGER_SECONDS
         while True:
             await asyncio.sleep(min(max(MIN_PAUSE_SECONDS, REST_PER_EFFORT * effort), MAX_PAUSE_SECONDS))
             with suppress(TimeoutError):
@@ -107,7 +108,7 @@ class Feed:
             self.changed.clear()
             began = time.monotonic()
             await self.refresh()
-            effort = time.monotonic() - began
+            effort = time.monotonic() - began if began > eager_until else 0
 
     def _look(self, admissions: list[Admission]) -> tuple[dict[str, str], list[Admission]]:
         """Every part's HTML by id, and who may no longer see it."""

@@ -21,15 +21,14 @@ def main() -> Iterator[Line]:
         runs.timed(site, spec | {"limit": 10})
         small = runs.timed(site, spec)
         yield Line(f"A run of {small.cells:,} cells", f"{small.rate:,.0f} cells/s")
+        large = runs.timed(site, runs.prepare(site, provider, "large", LARGE))
+        result = f"{large.rate:,.0f} cells/s, {large.rate / small.rate:.0%} of the small run's"
+        yield Line(f"A run of {large.cells:,} cells", result, "80% or more", large.rate >= 0.8 * small.rate)
+        yield Line("Its workers' peak memory", f"{large.peak_mb:.0f} MB", "under 400 MB", large.peak_mb < 400)
         for work, changes in _heavier(site, spec):
             timing = runs.timed(site, spec | changes)
-            yield Line(
-                work, f"{timing.rate:,.0f} cells/s, {small.rate / timing.rate:.1f} times the time of a plain one"
-            )
-        large = runs.timed(site, runs.prepare(site, provider, "large", LARGE))
-    result = f"{large.rate:,.0f} cells/s, {large.rate / small.rate:.0%} of the small run's"
-    yield Line(f"A run of {large.cells:,} cells", result, "80% or more", large.rate >= 0.8 * small.rate)
-    yield Line("Its workers' peak memory", f"{large.peak_mb:.0f} MB", "under 400 MB", large.peak_mb < 400)
+            times = small.rate / timing.rate
+            yield Line(work, f"{timing.rate:,.0f} cells/s, {times:.1f} times as long, {timing.peak_mb:.0f} MB")
 
 
 def _heavier(site: servers.Site, spec: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -13,7 +13,7 @@ from experiments.models import Cell, Column, Revision
 from experiments.tally import MEASURES, Tally
 from history.fields import json_text
 
-BATCH = 5000
+BATCH = 250  # a statement holds several copies of its cells, whose outputs may be long
 
 
 @dataclass
@@ -110,6 +110,6 @@ def recount(revision: Revision, column: Column) -> None:
     finished = revision.cells(column).exclude(status=CellStatus.PENDING)
     rated = any(scorer.rate_name for scorer in revision.scorers)
     wanted = ["status", "error", "verdicts", "scores", *MEASURES, *["notes"] * rated]
-    for cell in finished.values_list(*wanted, named=True).iterator(BATCH):
+    for cell in finished.values_list(*wanted, named=True).iterator():
         tally.add(cell, getattr(cell, "notes", ()))
     revision.tallies[str(column.pk)] = tally.dump()

@@ -1,6 +1,7 @@
 """The `evalsite` command. Each subcommand imports what it needs late, once Django is set up."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -36,7 +37,9 @@ def main() -> None:
     try:
         configure()
         if options.run is not _serve:
+            gc.disable()  # importing makes little garbage, and much to look through
             django.setup()
+            gc.enable()
         if separate:
             logs.log_crashes()
         from evalsite.server.instance import require_sound_settings

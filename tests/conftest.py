@@ -1,3 +1,4 @@
+import gc
 import os
 
 from hypothesis import settings
@@ -19,3 +20,8 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would look through all that was imported
+    gc.set_threshold(20_000)

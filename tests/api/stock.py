@@ -117,6 +117,7 @@ class Stock:
         eventually(lambda: len(self.api.get("evals/tone/results").json()["results"]) == LEAST_GRADED)
         ids |= {"traces": trace_id(1), "results": self.first("evals/tone/results")["id"]}
         ids["grading"] = self.first("grading")["id"]
+        self.run = self.first("traces?level=run")["id"]
         ids["exams"] = post("evals/tone/exams", dataset="sums", output="q", passing="2")["id"]
         ids["channels"] = post("alerts/channels", name="hook", kind="webhook", url=self.mock.url)["id"]
         ids["rules"] = post("alerts/rules", name="Drop", eval="tone", metric="pass_rate", threshold=0.8)["id"]
@@ -168,7 +169,7 @@ class Stock:
             "POST datasets": {"columns": ["q"]},
             "POST datasets/{name}/rows/delete": {"where": {}},
             "POST datasets/{name}/rows/edit": {"where": {}, "add_tags": ["seen"]},
-            "POST datasets/{name}/sources": {"runs": [trace_id(1)]},
+            "POST datasets/{name}/sources": {"runs": [self.run]},
             "POST evals": {"graph": BY_HAND, "level": "span"},
             "POST evals/{name}/author": {"description": "Is it kind?"},
             "POST evals/{name}/exams": {"output": "q", "passing": "2"},

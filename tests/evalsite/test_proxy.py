@@ -111,5 +111,5 @@ def test_the_whole_path_over_tls(proxied, page, mock):
     assert ("/sign-in/", "127.0.0.3") in routes
     assert link.rstrip("/").rpartition("/")[2] not in web.log.read_text()
     check = web.command("check", "--deploy")
-    assert (check.returncode, check.stdout) == (0, "System check identified no issues (1 silenced).\n")
+    assert (check.returncode, check.stdout) == (0, "System check identified no issues (2 silenced).\n")
     assert web.stop() == 0  # with a websocket open

@@ -43,7 +43,7 @@ def test_cells_stream_in_and_the_verdict_follows(site, release):
     launch(site, WEAK)
     expect(page.get_by_label("Runs in progress")).to_contain_text("3 / 10")
     assert_accessible(page)
-    page.get_by_role("link", name="Watch").click()
+    page.get_by_label("Runs in progress").get_by_role("link").first.click()
     expect(page.locator(".cell")).to_have_count(3)
     page.evaluate("window.stayed = true")
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import httpx
 import pytest
+from filelock import FileLock
 
 from tests.support.pumps import eventually
 
@@ -76,18 +77,34 @@ class Server:
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def migrated(tmp_path_factory, worker_id):
+    """Gives a server on a copy of a new data folder. Copying one takes a fraction of what making it does."""
+    folder = tmp_path_factory.getbasetemp()
+    original = Server(folder if worker_id == "master" else folder.parent)
+    with FileLock(original.log.with_suffix(".lock")):
+        if not original.data.exists():
+            assert original.command("migrate").returncode == 0
+
+    def copy_to(folder):
+        subprocess.run(["cp", "-Rp", original.data, folder], check=True)  # shutil would lose the database's owner
+        return Server(folder)
+
+    return copy_to
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, migrated):
     """Shared by the whole run. Each test takes a project of its own."""
-    running = Server(tmp_path_factory.mktemp("server")).start()
+    running = migrated(tmp_path_factory.mktemp("server")).start()
     yield running
     running.stop()
     assert "traceback" not in running.log.read_text().lower(), running.log.read_text()
 
 
 @pytest.fixture
-def own_server(tmp_path):
+def own_server(tmp_path, migrated):
     """Not yet started, for tests that stop or kill it."""
-    server = Server(tmp_path)
+    server = migrated(tmp_path)
     yield server
     if hasattr(server, "process"):
         server.stop()

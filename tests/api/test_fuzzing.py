@@ -1,4 +1,4 @@
-"""For a longer search: EVALSITE_FUZZ_EXAMPLES=15 EVALSITE_FUZZ_SEED=2 scripts/test tests/api/test_fuzzing.py"""
+"""For a longer search: EVALSITE_FUZZ_EXAMPLES=15 EVALSITE_FUZZ_SEED=2 scripts/test -m slow -k schemathesis"""
 
 import os
 from copy import deepcopy
@@ -52,6 +52,7 @@ def test_a_reply_that_differs_from_the_schema_would_be_found(api, mock):
     assert list(fuzzer.faults) == [("GET /api/v1/project", 200)]
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_500_and_no_reply_that_differs_from_the_schema(only_the_mock, pump, api, mock):
     stock = Stock(api, mock)
     pump.kill()

@@ -37,6 +37,7 @@ def places(value):
     return [[changed, *value[1:]] for changed in places(value[0])] if isinstance(value, list) else [PLACE]
 
 
+@pytest.mark.slow
 def test_no_odd_value_breaks_an_endpoint(pump, mock, admin):
     samples = furnish(admin, mock, "zebra")
     api = APIClient(headers={"Authorization": f"Bearer {admin.key}"})

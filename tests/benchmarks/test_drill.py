@@ -1,10 +1,13 @@
 import subprocess
 import sys
 
+import pytest
+
 from benchmarks.drill.faults import FAULTS
 from tests.support.examples import examples
 
 
+@pytest.mark.slow
 def test_every_promise_holds_through_one_fault_of_each_kind(browser_type_launch_args):
     [example] = examples("docs/reliability.md")
     command = [sys.executable, *example.code.replace("--faults 100", f"--faults {len(FAULTS)}").split()[1:]]

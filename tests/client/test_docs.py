@@ -28,7 +28,7 @@ def enter_clean_environment(reader):
     reader.environment.pop("PYTHONPATH", None)
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_the_clients_page_in_a_clean_environment(newcomer):
     enter_clean_environment(newcomer)
     newcomer.follow(examples("docs/client.md", but=["JavaScript"]))
@@ -49,7 +49,7 @@ def test_the_clients_page_in_a_clean_environment(newcomer):
     newcomer.follow(examples("docs/client.md", only=["JavaScript"]))
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_the_ci_page_and_its_workflow(newcomer):
     newcomer.follow(examples("docs/ci.md", but=["Install"]))
 

@@ -10,7 +10,7 @@ from tests.evalsite.test_demo import VERDICT, expected_verdict
 from tests.support.deployment import Host
 from tests.support.examples import ROOT, Reader, examples
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

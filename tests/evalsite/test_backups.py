@@ -49,6 +49,7 @@ def fill(api, mock):
     return "/media/" + accepted(api.post("/media", files={"file": ("cat.png", picture("cat"))}))["digest"]
 
 
+@pytest.mark.slow
 def test_an_empty_data_folder_gets_the_same_records_and_working_keys(own_server, mock, receiver):
     api = own_server.start().api("Kept")
     image = fill(api, mock)
@@ -104,6 +105,7 @@ def altered(backup, path, **changes):
     return path
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_refused_before_anything_is_made(backup, tmp_path):
     whole = backup.read_bytes()
     with zipfile.ZipFile(backup) as archive:
@@ -123,6 +125,7 @@ def test_a_bad_file_is_refused_before_anything_is_made(backup, tmp_path):
     assert not (target.data / "postgres").exists()
 
 
+@pytest.mark.slow
 def test_a_database_url_is_restored_wholly_or_not_at_all_and_only_once(backup, deployment, tmp_path):
     host = deployment.host()
     assert "in the environment is not the backup's" in host.command("restore", backup).stderr
@@ -157,6 +160,7 @@ def test_a_database_url_is_restored_wholly_or_not_at_all_and_only_once(backup, d
     assert [kept.read_bytes() for kept in tmp_path.glob("again.zip.*.old")] == [whole]
 
 
+@pytest.mark.slow
 def test_a_backup_from_before_a_migration_is_brought_up_to_date(backup, deployment, tmp_path):
     with zipfile.ZipFile(backup) as archive, zipfile.ZipFile(tmp_path / "older", "w") as older:
         manifest = json.loads(archive.read(MANIFEST))

@@ -12,7 +12,7 @@ from tests.evalsite.test_demo import VERDICT, expected_verdict
 from tests.support.deployment import Host
 from tests.support.examples import ROOT
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 HUGGING_FACE = "import datasets; print(datasets.Dataset.from_dict({'n': [1, 2]}).map(lambda row: {'n': -row['n']})[1])"
 

@@ -17,6 +17,7 @@ from tests.support.pumps import eventually
 CANARY = "canary"
 
 
+@pytest.mark.slow
 def test_faults_in_real_processes_are_logged_without_what_they_quote(deployment, mock):
     web, worker = deployment.web(), deployment.worker()
     api = web.listening().healthy().api("Logs")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 import yaml
 from cryptography.fernet import Fernet
 
@@ -32,6 +33,7 @@ class Service:
         return subprocess.run(command, env={}, capture_output=True, check=False).returncode == 0
 
 
+@pytest.mark.slow
 def test_processes_wait_for_the_database_outlive_its_restart_and_end_cleanly(deployment):
     deployment.postgres.stop()
     services = web, other, worker = [Service(name, deployment) for name in ("web", "web", "worker")]
@@ -61,6 +63,7 @@ def test_processes_wait_for_the_database_outlive_its_restart_and_end_cleanly(dep
     assert entries(worker.host)  # all JSON, though its processes crashed
 
 
+@pytest.mark.slow
 def test_a_killed_worker_leaves_nothing_and_strangers_to_the_database_say_why(deployment):
     web, killed, worker = deployment.web(), deployment.worker(), deployment.worker()
     web.listening()

@@ -67,6 +67,7 @@ def guess(client, claimed):
     return client.post("/sign-in/", data=form, headers={"Origin": str(client.base_url), "X-Forwarded-For": claimed})
 
 
+@pytest.mark.slow
 def test_the_whole_path_over_tls(proxied, page, mock):
     web, url = proxied.web, proxied.url
     api = proxied.client(path="/api/v1", headers={"Authorization": web.api("Team").headers["Authorization"]})

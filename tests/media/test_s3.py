@@ -49,7 +49,7 @@ def bucket(tmp_path):
             weed.kill()
 
 
-@pytest.mark.installs
+@pytest.mark.slow
 def test_media_is_stored_served_and_erased_in_a_bucket(bucket, own_server, page):
     address = bucket.meta.client.meta.endpoint_url
     own_server.environment |= KEY | {"EVALSITE_S3_BUCKET": "team/evalsite", "EVALSITE_S3_URL": address}

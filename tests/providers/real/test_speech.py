@@ -15,7 +15,7 @@ import pytest
 from tests.support.examples import examples
 from tests.support.pumps import eventually
 
-pytestmark = pytest.mark.installs
+pytestmark = pytest.mark.slow
 
 PACKAGES = ["torch==2.13.0", "transformers[serving]==5.27.1", "librosa==0.11.0", "python-multipart", "piper-tts==1.8.0"]
 WHISPER = "openai/whisper-tiny"

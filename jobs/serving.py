@@ -13,6 +13,7 @@ from jobs.models import Job
 
 MAX_LAPSES = 8
 MAX_LEASE = 1000
+HELD_UP = 16  # units that may wait for a provider, beside those whose calls are under way
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +35,11 @@ class Serving:
         """How many more units to lease, so that the next ones are at hand without a trip to the database."""
         if time.monotonic() < self.dry_until:
             return 0
-        # Work that is held up is not stocked: at the end, one pump would still have a pile while the others idle.
-        stock = self.width * (1 if self.context.waiting else 2)
+        stock, least = 2 * self.width, self.width / 2
+        if self.context.waiting:  # not stocked, or at the end one pump would still have a pile while the others idle
+            stock, least = min(self.width, self.context.commons.sockets.inside + HELD_UP), 1
         wanted = stock + 2 * just_finished - len(self.tasks)
-        return min(wanted, MAX_LEASE) if 2 * wanted >= self.width else 0
+        return min(wanted, MAX_LEASE) if wanted >= least else 0
 
     def begin(self, leases: list[Lease], items: list[Any]) -> None:
         for lease, item in zip(leases, items, strict=True):

@@ -79,13 +79,10 @@ class Loop:
         for ended in self.serving.keys() - {(job.pk, job.kind) for job in jobs}:
             self.serving.pop(ended).cancel()
         for job in jobs:
-            is_new = (job.pk, job.kind) not in self.serving
             try:
                 await self._serve(job)
             except Exception as error:
                 await self._blame(job, error)
-            if is_new and job is not jobs[-1]:  # its calls need not wait while the others' batches are stored
-                await self._share_caps()
         await self._share_caps()
 
     async def _serve(self, job: Job) -> None:

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from itertools import chain
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -12,6 +11,9 @@ def download(name: str, form: Format, content: Iterator[bytes]) -> StreamingHttp
     first = next(content, b"")
     filename = "".join(character for character in name if character.isprintable())
     disposition = content_disposition_header(True, f"{filename}.{form.suffix}") or ""
-    return StreamingHttpResponse(
-        chain([first], content), content_type=form.content_type, headers={"Content-Disposition": disposition}
-    )
+
+    def pieces() -> Iterator[bytes]:  # a generator, so that Django closes its cursor on the thread that opened it
+        yield first
+        yield from content
+
+    return StreamingHttpResponse(pieces(), content_type=form.content_type, headers={"Content-Disposition": disposition})

@@ -4,6 +4,7 @@ Every view is synchronous. Here each thread keeps its database connection, and e
 would start a thread for each request, and gather a stream in memory first.
 """
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from tempfile import SpooledTemporaryFile
@@ -17,10 +18,20 @@ THREADS = 16
 PIECE_BYTES = 2**20
 BUFFERED_MESSAGES = 10
 PLAIN_REPLY_MESSAGES = 3  # its headers, its body and its end
+STALL_SECONDS = 300  # uvicorn has no such limit, and a laptop that is shut during a transfer would keep its thread
+
+
+class ClientLeftError(BadRequest):
+    """It hung up, or has stalled."""
 
 
 class Responder(WSGIResponder):
     sent = 0
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        self.receive = receive
+        with suppress(ClientLeftError):  # nobody is left to answer
+            await super().__call__(scope, self._receive_body, send)
 
     def wsgi(self, environ: Any, start_response: Any) -> None:
         if "HTTP_TRANSFER_ENCODING" not in environ:
@@ -39,7 +50,26 @@ class Responder(WSGIResponder):
         if self.sent <= PLAIN_REPLY_MESSAGES:
             self.loop.call_soon_threadsafe(self.send_queue.put_nowait, message)
         else:
-            super().send(message)
+            asyncio.run_coroutine_threadsafe(self._stream(message), self.loop).result()
+
+    async def _receive_body(self) -> Any:
+        """a2wsgi would take a lost connection for the end of the body, and a view would act on half a form."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(STALL_SECONDS):
+                if (message := await self.receive())["type"] == "http.request":
+                    return message
+        raise ClientLeftError
+
+    async def _stream(self, message: Any) -> None:
+        """uvicorn drops what is sent to a client that has left, so a cancelled export would run to its end."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0):  # only a message that is there already
+                if (await self.receive())["type"] == "http.disconnect":
+                    raise ClientLeftError
+        try:
+            await asyncio.wait_for(self.send_queue.put(message), STALL_SECONDS)
+        except TimeoutError:
+            raise ClientLeftError from None
 
 
 class OnThreads:
@@ -48,12 +78,4 @@ class OnThreads:
         self.threads = ThreadPoolExecutor(THREADS)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        async def receive_body() -> Any:
-            """a2wsgi would take a lost connection for the end of the body, and a view would act on half a form."""
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                raise BadRequest("The client left before its request had been read.")
-            return message
-
-        with suppress(BadRequest):  # while a chunked body is measured; nobody is left to answer
-            await Responder(self.wsgi, self.threads, BUFFERED_MESSAGES)(scope, receive_body, send)
+        await Responder(self.wsgi, self.threads, BUFFERED_MESSAGES)(scope, receive, send)

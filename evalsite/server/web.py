@@ -10,6 +10,8 @@ from evalsite.server.children import until_stopped
 from evalsite.server.database import await_shared_database
 from evalsite.server.postgres import StartError
 
+IDLE_SECONDS = 75  # longer than a client or a load balancer keeps a connection, or they would send on one that is closing
+
 logger = logging.getLogger(__name__)
 
 
@@ -41,6 +43,7 @@ def _run(listener: socket.socket, grace_seconds: int) -> None:
         access_log=False,
         forwarded_allow_ips=settings.PROXIES,
         server_header=False,
+        timeout_keep_alive=IDLE_SECONDS,
         timeout_graceful_shutdown=grace_seconds,
     )
     uvicorn.Server(config).run(sockets=[listener])

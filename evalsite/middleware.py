@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 
 from evalsite.pages import health
+from evalsite.pages.direction import without_overrides
 from evalsite.server.logs import route_of
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -73,6 +74,16 @@ def refuse_unusable_requests(get_response: Handler) -> Handler:
         if "%00" in request.get_full_path():
             return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
         return get_response(request)
+
+    return middleware
+
+
+def keep_reading_order(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if not response.streaming and response.get("Content-Type", "").startswith("text/html"):
+            response.content = without_overrides(response.text)
+        return response
 
     return middleware
 

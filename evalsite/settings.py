@@ -76,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "evalsite.middleware.use_browser_time_zone",
+    "evalsite.middleware.keep_reading_order",
 ]
 ROOT_URLCONF = "evalsite.urls"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"  # for templates/django/

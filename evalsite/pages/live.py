@@ -21,6 +21,7 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.roles import Role
 from evalsite.middleware import browser_time_zone
+from evalsite.pages.direction import without_overrides
 from evalsite.pages.sockets import FORBIDDEN, Admission, admit, lapsed
 from jobs import notices
 from jobs.outages import DATABASE_LOST, will_pass
@@ -118,7 +119,8 @@ class Feed:
             for part in self.parts(self.actor, QueryDict(self.scope["query_string"]), **arguments):
                 if part.id not in states or states[part.id] != part.state:
                     states[part.id] = part.state
-                    html[part.id] = render_to_string(part.template, {"actor": self.actor} | part.context())
+                    rendered = render_to_string(part.template, {"actor": self.actor} | part.context())
+                    html[part.id] = without_overrides(rendered)
         self.html, self.states = html, states
         return html, lapsed(self.actor.project, admissions)
 

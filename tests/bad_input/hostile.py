@@ -17,6 +17,7 @@ TEXT = (
     f"[a]({LINK}) <{LINK}|a> @here\n@SUM(1)\t+1,-2"
 )
 ADDRESSES = ("href", "src", "action", "formaction", "xlink:href", "hx-get", "hx-post")
+BLOCKS = ("pre", "textarea")
 FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]+\Z)")
 
 
@@ -25,12 +26,20 @@ class Page(HTMLParser):
 
     def __init__(self, html):
         super().__init__()
-        self.links = []
+        self.links, self.in_block = [], False
         signs = {f"<{MARK}": "markup", "~2~": "a template", f"&amp;lt;{MARK}": "escaped twice"}
         self.faults = [f"{what}: {_around(html, sign)}" for sign, what in signs.items() if sign in html]
         self.feed(html)
 
+    def handle_data(self, data):
+        if BACKWARDS in data and not self.in_block:
+            self.faults.append(f"words that read backwards: {data[:80]!r}")
+
+    def handle_endtag(self, tag):
+        self.in_block &= tag not in BLOCKS
+
     def handle_starttag(self, tag, attributes):
+        self.in_block |= tag in BLOCKS
         for name, value in attributes:
             value = value or ""
             if name.startswith("on"):

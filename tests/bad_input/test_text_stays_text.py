@@ -20,6 +20,7 @@ from django.urls import Resolver404, resolve
 
 from datasets.files.writing import DATASET_FORMATS
 from evalsite.asgi import application
+from evalsite.pages.direction import without_overrides
 from providers.models import Provider
 from tests.access import table
 from tests.bad_input.hostile import BACKWARDS, LINK, MARK, NAME, TEXT, Page, faults_in, formulas_in
@@ -143,11 +144,12 @@ def test_hostile_text_stays_text_everywhere(samples, admin, receiver, mailoutbox
 @pytest.mark.parametrize(
     "template",
     [
-        "<p>{{ text|safe }}</p>",
+        "<pre>{{ text|safe }}</pre>",
         "<p title={{ text }}>",
         "<p title='{{ text|safe|cut:'<' }}'>",
         "<svg><text>{{ name|safe }}</text></svg>",
         '<a href="{{ link }}">',
+        "<p>{{ text }} won</p>",
         """<a hx-vals='{"name": "{{ name }}"}'>""",
         "{{ name|force_escape|force_escape }}",
     ],
@@ -162,6 +164,11 @@ def test_a_name_cannot_turn_the_words_after_it_round(editor):
 
     assert "direction of text" in named(f"a{BACKWARDS}").json()["name"][0]
     assert named("שאלות\N{RIGHT-TO-LEFT MARK}").status_code == 201
+
+
+def test_a_page_keeps_an_override_only_in_fields_and_blocks_of_text():
+    page = '<b title="a{0}">a{0}</b><input value="{1}"><pre>\n<var>{1}</var></pre>{0}<textarea>{1}</textarea>{0}'
+    assert without_overrides(page.format(BACKWARDS, BACKWARDS)) == page.format("", BACKWARDS)
 
 
 def test_the_check_finds_a_formula():

@@ -30,17 +30,22 @@ class Actor:
         if key is None:
             return None
         if key.user is None:
-            return cls(key.project, Role(key.role), f"Key {key}", key=key)
+            return cls(key.project, Role(key.role), f"{key.name} (API key)", key=key)
         own = _role_of(key.user, key.project)
         if own is None:
             return None
         role = Role(key.role) if own.includes(Role(key.role)) else own
-        return cls(key.project, role, f"{key.user.name}, with key {key}", key.user, key)
+        return cls(key.project, role, f"{key.user.name} (via {key.name})", key.user, key)
 
     @classmethod
     def system(cls, project: Project, name: str = "Evalsite") -> Self:
         """A worker, or whoever runs the `evalsite` command."""
         return cls(project, Role.ADMIN, name)
+
+    @property
+    def signature(self) -> str:
+        """For the audit log, which must tell apart two keys of one name."""
+        return f"{self.name} {self.key.prefix}…" if self.key else self.name
 
     @property
     def can(self) -> dict[str, bool]:

@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     key = commands.add_parser("create-key", help="print a new API key")
     key.add_argument("--project", required=True, help="the project's name; it is made if missing")
     key.add_argument("--role", required=True, help="viewer, grader, editor, approver or admin")
+    key.add_argument("--name", default="Terminal", help="shown as the author of what the key does")
     key.set_defaults(run=_create_key)
 
     link = commands.add_parser("sign-in-link", help="print a one-time sign-in link")
@@ -194,7 +195,7 @@ def _create_key(options: argparse.Namespace) -> None:
 
     with database(share=True):
         try:
-            print(create_key_from_terminal(options.project, options.role))
+            print(create_key_from_terminal(options.project, options.role, options.name))
         except ValidationError as error:
             sys.exit(" ".join(error.messages))
 

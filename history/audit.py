@@ -13,6 +13,8 @@ class Author(Protocol):
     def user(self) -> Any: ...
     @property
     def name(self) -> str: ...
+    @property
+    def signature(self) -> str: ...
 
 
 def record(actor: Author, action: str, target: models.Model, /, **details: Any) -> None:
@@ -22,7 +24,7 @@ def record(actor: Author, action: str, target: models.Model, /, **details: Any) 
     """
     AuditEntry.objects.create(
         project=actor.project,
-        actor=actor.name,
+        actor=actor.signature,
         user=actor.user,
         action=action,
         target=str(target),

@@ -61,8 +61,8 @@ def revoke_key(key: ApiKey, *, actor: Actor) -> None:
 
 
 @transaction.atomic
-def create_key_from_terminal(project_name: str, role: str) -> str:
+def create_key_from_terminal(project_name: str, role: str, name: str = "Terminal") -> str:
     if role not in KEY_ROLES:
         raise ValidationError(f"There is no role “{role}”. Choose from {', '.join(KEY_ROLES)}.")
     project = Project.objects.filter(name=project_name.strip()).first() or create_project(project_name, user=None)
-    return create_key("terminal", role, actor=Actor.system(project, "Terminal"))
+    return create_key(name, role, actor=Actor.system(project, "Terminal"))

@@ -3,10 +3,11 @@ import re
 import pytest
 from rest_framework.test import APIClient
 
-from accounts.actions.keys import create_key
+from accounts.actions.keys import create_key, create_key_from_terminal
 from accounts.models import ApiKey, Membership
 from history.models import AuditEntry
 from prompts.actions import publish
+from prompts.models import PromptVersion
 from tests.support.team import last_audit
 
 PROMPT = {"name": "qa", "messages": [{"role": "user", "content": "Hi"}]}
@@ -39,7 +40,14 @@ def test_a_key_loses_the_rights_that_its_maker_loses(editor):
 def test_a_key_made_with_a_key_counts_as_the_same_person(editor):
     key = editor.api.post("/api/v1/keys", {"name": "child", "role": "editor"}).json()["key"]
     using(key).post("/api/v1/prompts", PROMPT)
-    assert last_audit("prompt.published").user == editor.user
+    entry = last_audit("prompt.published")
+    assert (entry.user, entry.actor) == (editor.user, f"{editor.user.name} (via child) {key[:9]}…")
+    assert PromptVersion.objects.get().author_name == f"{editor.user.name} (via child)"
+
+
+def test_a_key_made_in_the_terminal_signs_with_its_name(project):
+    using(create_key_from_terminal(project.name, "editor", "Nightly")).post("/api/v1/prompts", PROMPT)
+    assert PromptVersion.objects.get().author_name == "Nightly (API key)"
 
 
 def test_a_revoked_key_stops_at_once(editor):

@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from datasets.models import Dataset
-from evals.views.parts import Data, Part, TextField
+from evals.views.parts import Data, Part, TextField, put
 from experiments.views.setup.arranging import append_part, prefixes_of
 from experiments.views.setup.shelf import Shelf
 from experiments.views.setup.starting import asked_version, usual_model
@@ -55,10 +55,15 @@ def panel_forms(data: Data, shelf: Shelf) -> list[PanelForm]:
     return [PanelForm(data, prefix, shelf) for prefix in prefixes_of(data, GROUP)[:MAX_PANELS]]
 
 
-def add_panel(data: Data, query: QueryDict, shelf: Shelf) -> None:
-    """With the version that an address names, or else blank."""
-    usual = usual_model(shelf)
-    PanelForm.fill(data, append_part(data, GROUP), asked_version(query, shelf), usual["provider"], usual["model"])
+def add_panel(data: Data, query: QueryDict, shelf: Shelf, datasets: list[Dataset]) -> None:
+    """With the version that an address names, or asking for the inputs of its dataset, or else blank."""
+    usual, prefix, version = usual_model(shelf), append_part(data, GROUP), asked_version(query, shelf)
+    PanelForm.fill(data, prefix, version, usual["provider"], usual["model"])
+    if dataset := next((one for one in datasets if str(one.pk) == query.get("dataset")), None):
+        put(data, "variables", {"origin": str(dataset.pk)})
+        if not version:
+            inputs = (f"{{{{{field['name']}}}}}" for field in dataset.fields if field["role"] == "input")
+            put(data, prefix, {"content": ["", "\n\n".join(inputs)]})
 
 
 def load_versions(data: Data, shelf: Shelf) -> None:

@@ -43,7 +43,7 @@ def playground(request: MemberRequest) -> HttpResponse:
             if datasets
             else Data()
         )
-        add_panel(data, request.GET, shelf)
+        add_panel(data, request.GET, shelf, datasets)
     context: dict[str, Any] = {"added": rearrange(data, wish, shelf), "roles": ROLES}
     load_versions(data, shelf)
     panels = panel_forms(data, shelf)

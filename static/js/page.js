@@ -1,5 +1,6 @@
 // What every page does. Behaviour hangs on attributes, since the content security policy allows no inline script.
 import "./live.js";
+import "./menu.js";
 
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
 document.cookie = `evalsite_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
@@ -22,6 +23,10 @@ export function toast(text) {
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id === "drawer" && !target.open) target.showModal();
 });
+// A poll that was told to reload asks no more, or a slow page would be loaded twice.
+document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
+  if (xhr.getResponseHeader("HX-Refresh")) target.addEventListener("htmx:beforeRequest", (event) => event.preventDefault());
+});
 document.addEventListener("htmx:sendError", () => toast("The server cannot be reached."));
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   const page = new DOMParser().parseFromString(xhr.responseText, "text/html");
@@ -29,9 +34,6 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
 });
 
 document.addEventListener("click", async ({ target }) => {
-  for (const menu of document.querySelectorAll("details.menu[open]")) {
-    if (!menu.firstElementChild.contains(target)) menu.open = false;
-  }
   const copy = target.closest("[data-copy]")?.dataset.copy;
   if (copy === undefined) return;
   if (!navigator.clipboard) return prompt("Copy this:", copy); // browsers offer it only over HTTPS and on localhost

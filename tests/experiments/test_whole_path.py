@@ -48,7 +48,12 @@ def test_a_newcomer_is_told_which_rows_a_new_prompt_made_worse(site, mock):
     page.get_by_role("button", name="Publish v1").click()
 
     mock.answer = answer
-    page.get_by_role("link", name="Run in experiment").click()
+    page.locator("summary", has_text="Evaluate").press("ArrowUp")
+    expect(page.get_by_role("link", name="See its experiments")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("link", name="Run in experiment")).to_be_hidden()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
     page.get_by_label("Name", exact=True).fill("Careful")
     page.get_by_role("button", name="Next").click()
     page.get_by_label("Model", exact=True).fill("strong")

@@ -25,6 +25,11 @@ def form_of(page):
     return dict(page.context["panels"][0].data.lists())
 
 
+def test_opened_from_a_dataset_it_asks_for_the_first_rows_inputs(provider, editor):
+    page = editor.client.get(PAGE, {"dataset": make_sums(editor).pk})
+    assert page.context["variables"].from_row == [("q", True, "What is 1 + 1?")]
+
+
 def test_an_untouched_panel_runs_its_version_and_an_edited_one_is_published(editor, opened):
     form = form_of(editor.client.post(PAGE, opened | {"do": "copy:columns1"}))
     editor.client.post(PAGE, form | {"do": "run", "columns2-content": "Add up: {{q}}", "run-limit": 4})

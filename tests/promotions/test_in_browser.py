@@ -54,6 +54,7 @@ def test_from_the_playground_to_production_and_back(site, mock):
 
     page = site.open("prompts/")
     page.get_by_role("link", name="sums").click()
+    page.locator("summary", has_text="Evaluate").click()
     page.get_by_role("link", name="Open in playground").click()
     page.get_by_role("button", name="Add a panel").click()
     old, new = (page.get_by_role("region", name=f"Panel {number}") for number in (1, 2))

@@ -10,7 +10,7 @@ from traces.spans import Kind
 Tokens = tuple[int, int, int, int]  # fresh input, read from the cache, written to it, and output
 
 # The GenAI conventions' names of providers, where genai-prices knows them by no name like it.
-HOSTS = {"x_ai": "x-ai", "gcp.gen_ai": "google", "azure.ai.inference": "azure"}
+HOSTS = {"x_ai": "x-ai", "gcp.gen_ai": "google", "azure.ai.inference": "azure", "az.ai.inference": "azure"}
 
 
 class Prices:
@@ -37,7 +37,7 @@ def _published(provider: str, model: str, tokens: Tokens) -> float:
     listing = find_listing(model, HOSTS.get(provider, provider) or None)
     fresh, cached, stored, written = tokens
     usage = {"input_tokens": fresh + cached + stored, "cache_read_tokens": cached, "cache_write_tokens": stored}
-    return (listing and at_listed_price(listing, **usage, output_tokens=written)) or 0
+    return (listing and at_listed_price(listing, usage | {"output_tokens": written})) or 0
 
 
 def _flat_rates(provider: str, model: str) -> list[float] | None:

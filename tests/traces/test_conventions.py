@@ -3,7 +3,7 @@ import json
 import pytest
 
 from traces.conventions.content import content_of
-from traces.conventions.facts import kind_of, usage_of
+from traces.conventions.facts import MODEL, kind_of, label, usage_of
 
 ARGUMENTS = '{"city": "Oslo"}'
 CALL = {"id": "c1", "type": "function", "function": {"name": "weather", "arguments": ARGUMENTS}}
@@ -117,3 +117,75 @@ def test_a_retrieval_answers_with_its_documents():
 
 def test_absent_or_senseless_usage_is_unknown():
     assert set(usage_of({"gen_ai.usage.input_tokens": -1, "llm.token_count.completion": "many"})) == {None}
+
+
+def turns(*messages, side="output"):
+    """OpenInference's attributes for an assistant's messages, each given as its fields."""
+    return {
+        f"llm.{side}_messages.{index}.message.{name}": value
+        for index, fields in enumerate(messages)
+        for name, value in ({"role": "assistant"} | fields).items()
+    }
+
+
+def part(index, kind, text):
+    return {f"contents.{index}.message_content.type": kind, f"contents.{index}.message_content.text": text}
+
+
+def answering(*parts):
+    return {"gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": parts}])}
+
+
+THOUGHT = part(0, "reasoning", "Clouds mean rain.")
+CALLING = {"tool_calls.0.tool_call.id": "c1", "tool_calls.0.tool_call.function.name": "weather"}
+SEARCH = [{"type": "server_tool_call", "name": "web_search"}, {"type": "server_tool_call_response"}]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "answer"),
+    [
+        (turns(THOUGHT | part(1, "text", "Yes.")), "Yes."),  # Anthropic's Messages
+        (turns(part(0, "text", "Yes.") | {"contents.1.message_content.type": "tool_use"} | CALLING), "Yes."),
+        (turns(THOUGHT, part(0, "text", "Yes.")), "Yes."),  # the Responses API, with a message for each item
+        (turns(THOUGHT, CALLING, CALLING), None),
+        (turns(THOUGHT) | {"output.value": "{}"}, ""),
+        (answering(*SEARCH, {"type": "text", "content": "Yes."}), "Yes."),
+        (answering({"type": "refusal", "content": "No."}), "No."),
+    ],
+)
+def test_an_answer_is_what_was_said_without_the_steps_towards_it(attributes, answer):
+    assert content(attributes).output == answer
+
+
+def test_earlier_reasoning_is_no_turn_of_the_input():
+    attributes = turns(THOUGHT, {"content": "Yes."}, side="input")
+    assert content(attributes).input == [{"role": "assistant", "content": "Yes."}]
+
+
+def test_several_choices_are_all_kept():
+    assert [one["content"] for one in content(turns({"content": "Yes."}, {"content": "No."})).output] == ["Yes.", "No."]
+
+
+def test_a_completion_is_its_text_and_not_the_whole_reply():
+    texts = {"llm.prompts.0.prompt.text": "Rain?", "llm.choices.0.completion.text": "[1.10]"}
+    assert content(texts | {"input.value": '{"model": "m"}', "output.value": '{"id": "c"}'})[:2] == ("Rain?", "[1.10]")
+
+
+def test_genai_images_get_openais_shape():
+    linked = {"type": "uri", "modality": "image", "uri": "https://example.com/a.png"}
+    inline = {"type": "blob", "modality": "image", "mime_type": "image/png", "content": "AAAA"}
+    urls = [one["image_url"]["url"] for one in content(answering(linked, inline)).output]
+    assert urls == ["https://example.com/a.png", "data:image/png;base64,AAAA"]
+
+
+@pytest.mark.parametrize(
+    ("document", "output"), [({"id": "d", "content": "A fact."}, ["A fact."]), ({"id": "d"}, None)]
+)
+def test_a_genai_retrieval_has_its_query_and_the_texts_that_it_found(document, output):
+    attributes = {"gen_ai.retrieval.query.text": "Rain?", "gen_ai.retrieval.documents": json.dumps([document])}
+    assert content(attributes)[:2] == ("Rain?", output)
+
+
+def test_a_decision_has_a_model_and_tokens():
+    attributes = {"decision.model_name": "m", "decision.token_count.input": 10, "decision.token_count.output": 1}
+    assert (label(attributes, *MODEL), usage_of(attributes).total) == ("m", 11)

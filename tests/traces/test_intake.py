@@ -1,5 +1,6 @@
 import gzip
 import json
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -86,9 +87,11 @@ def test_broken_protobuf_is_explained_in_protobuf(editor):
         (b"{}", "gzip", 400, "not valid gzip"),
         (gzip.compress(b"{}")[:-4], "gzip", 400, "not valid gzip"),
         (gzip.compress(b" " * 2000), "gzip", 413, "once it is unpacked"),
+        (zlib.compress(b"{}")[:-4], "deflate", 400, "not valid deflate"),
+        (zlib.compress(b" " * 2000), "deflate", 413, "once it is unpacked"),
         (b"{}", "br", 415, "must be gzip"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_refusal_names_its_cause(editor, monkeypatch, body, encoding, status, cause):
     monkeypatch.setattr(intake, "MAX_BYTES", 1000)
@@ -155,7 +158,13 @@ def test_a_late_root_moves_its_run_to_its_own_conversation(editor):
 
 
 @pytest.mark.parametrize(
-    ("provider", "model"), [("x_ai", "grok-3"), ("gcp.gen_ai", "gemini-2.5-flash"), ("azure.ai.inference", "gpt-4o")]
+    ("provider", "model"),
+    [
+        ("x_ai", "grok-3"),
+        ("gcp.gen_ai", "gemini-2.5-flash"),
+        ("azure.ai.inference", "gpt-4o"),
+        ("az.ai.inference", "o3"),
+    ],
 )
 def test_a_provider_is_priced_under_the_conventions_name_for_it(editor, provider, model):
     send(editor, span(1, 0, call(1000, 10, model) | {"gen_ai.provider.name": provider}))

@@ -5,7 +5,9 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible
@@ -26,10 +28,11 @@ with using_session("chat-1"), tracer.start_as_current_span("forecast"):
 """
 
 
-def test_a_chunked_and_gzipped_body_is_stored(server):
-    packed = gzip.compress(json.dumps(export()).encode())
-    with server.api("chunks") as api:
-        headers = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+@pytest.mark.parametrize(("encoding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_a_chunked_and_packed_body_is_stored(server, encoding, pack):
+    packed = pack(json.dumps(export()).encode())
+    with server.api(f"chunks-{encoding}") as api:
+        headers = {"Content-Type": "application/json", "Content-Encoding": encoding}
         reply = api.post(f"{server.url}/v1/traces", content=iter([packed[:9], packed[9:]]), headers=headers)
         assert (reply.request.headers["Transfer-Encoding"], reply.status_code) == ("chunked", 200)
         assert api.get(f"/traces/{trace_id(1)}").json()["name"] == "chat"

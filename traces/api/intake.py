@@ -83,15 +83,26 @@ def _take(request: HttpRequest) -> list[str]:
 
 def _body(request: HttpRequest) -> bytes:
     body = _limited(request.read(MAX_BYTES + 1))
+    encoding = request.headers.get("Content-Encoding", "identity").lower()
     try:
-        match request.headers.get("Content-Encoding", "identity").lower():
+        match encoding:
             case "identity":
                 return body
             case "gzip":
                 return _limited(gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_BYTES + 1))
+            case "deflate":  # not in the specification, but a setting of the Python exporter and the Collector
+                return _inflated(body)
     except (OSError, EOFError, zlib.error) as error:
-        raise RefusalError(400, f"The body is not valid gzip: {error}") from None
-    raise RefusalError(415, "Content-Encoding must be gzip, or be left out.")
+        raise RefusalError(400, f"The body is not valid {encoding}: {error}") from None
+    raise RefusalError(415, "Content-Encoding must be gzip or deflate, or be left out.")
+
+
+def _inflated(body: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    inflated = _limited(inflater.decompress(body, MAX_BYTES + 1))
+    if not inflater.eof:
+        raise EOFError("it breaks off.")
+    return inflated
 
 
 def _limited(body: bytes) -> bytes:

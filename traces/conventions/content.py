@@ -8,12 +8,19 @@ from history.crowding import check_containers
 from history.fields import as_text
 from history.storable import storable
 from prompts.templating import Message
+from providers.attachments import image_part
+from providers.formats.reading import objects_of
 from traces.conventions import facts
 from traces.conventions.facts import Attributes
 from traces.spans import Kind
 
 INPUT = ("input.value", "gen_ai.tool.call.arguments", "traceloop.entity.input", "gen_ai.prompt")
 OUTPUT = ("output.value", "gen_ai.tool.call.result", "traceloop.entity.output", "gen_ai.completion")
+# These go first: beside a completion's text, `input.value` and `output.value` hold the whole request and reply.
+INPUT_TEXT = ("llm.prompts.0.prompt.text", "gen_ai.retrieval.query.text")
+OUTPUT_TEXT = "llm.choices.0.completion.text"
+# Parts that are not what was said. They stay in the attributes.
+ASIDES = ("reasoning", "compaction", "server_tool_call", "server_tool_call_response")
 LISTS = (
     *("llm.input_messages.", "llm.output_messages.", "llm.tools.", "retrieval.documents."),
     *("gen_ai.prompt.", "gen_ai.completion.", "llm.request.functions."),
@@ -36,18 +43,30 @@ def content_of(attributes: Attributes, kind: str, name: str) -> Content:
     answers = _genai(attributes, "output", "assistant") or _indexed(
         flat, "llm.output_messages.", "gen_ai.completion.", "assistant"
     )
-    given = asked or _plain(attributes, INPUT, "input.mime_type")
+    # The Responses API's reasoning comes as a turn of its own, of which nothing is left.
+    asked = [turn for turn in asked if turn != {"role": "assistant", "content": None}]
+    given = asked or next(filter(None, map(attributes.get, INPUT_TEXT)), None)
+    given = given or _plain(attributes, INPUT, "input.mime_type")
     calls = [call for answer in answers for call in answer.get("tool_calls", ())]
     if answers:
-        output = answers if answers[1:] else answers[0]["content"] or (None if calls else "")
+        said = [answer for answer in answers if answer["content"]]
+        output = said if said[1:] else said[0]["content"] if said else None if calls else ""
+    elif OUTPUT_TEXT in attributes:
+        output = attributes[OUTPUT_TEXT]
     else:
-        documents = [each.get("document.content") for each in _items(flat, "retrieval.documents.")]
-        output = documents or _plain(attributes, OUTPUT, "output.mime_type")
+        output = _documents(attributes, flat) or _plain(attributes, OUTPUT, "output.mime_type")
         if output is None and "gen_ai.output.messages" in attributes:  # recorded, and empty
             output = ""
     if kind == Kind.TOOL:
         calls = [_call(facts.label(attributes, *facts.TOOL_CALL), facts.label(attributes, *facts.TOOL) or name, given)]
     return Content(given, output, calls or None, _tools(attributes, flat) or None)
+
+
+def _documents(attributes: Attributes, flat: Attributes) -> list[Any]:
+    """Their texts. The GenAI convention asks only for ids and scores, which would be no context for a judge."""
+    listed = objects_of(_parsed(attributes.get("gen_ai.retrieval.documents")))
+    texts = [each["content"] for each in listed if "content" in each]
+    return texts or [each.get("document.content") for each in _items(flat, "retrieval.documents.")]
 
 
 def _plain(attributes: Attributes, names: tuple[str, ...], mime_type: str) -> Any:
@@ -92,10 +111,14 @@ def _from_parts(role: str, parts: Any) -> Iterator[Message]:
             case {"type": "tool_call_response"}:
                 response = part.get("response", part.get("result"))
                 yield {"role": "tool", "content": as_text(response), "tool_call_id": part.get("id")}
-            case {"type": "text", "content": text} | (str() as text):
+            case {"type": "text" | "refusal", "content": text} | (str() as text):
                 content.append({"type": "text", "text": as_text(text)})
-            case {"type": "reasoning"}:
-                pass  # no part of the answer; it stays in the attributes
+            case {"type": "uri", "modality": "image", "uri": str(url)}:
+                content.append(image_part(url))
+            case {"type": "blob", "modality": "image", "mime_type": str(mime_type), "content": str(data)}:
+                content.append(image_part(f"data:{mime_type};base64,{data}"))
+            case {"type": kind} if kind in ASIDES:
+                pass
             case _:
                 content.append(part)
     if content or calls:
@@ -116,7 +139,9 @@ def _indexed(flat: Attributes, openinference: str, openllmetry: str, role: str) 
             )
             for call in _items(fields, "tool_calls.")
         ]
-        content = fields.get("content") or _joined([_part(part) for part in _items(fields, "contents.")])
+        unsaid = (*ASIDES, "tool_use") if calls else ASIDES  # such a part repeats one of the calls
+        parts = [_part(part) for part in _items(fields, "contents.") if part.get("message_content.type") not in unsaid]
+        content = fields.get("content") or _joined(parts)
         message = _message(as_text(fields.get("role") or role), content, calls)
         messages.append(message | {key: fields[key] for key in ("tool_call_id", "name") if key in fields})
     return messages
@@ -126,7 +151,7 @@ def _part(part: Attributes) -> dict[str, Any]:
     if "message_content.text" in part:
         return {"type": "text", "text": as_text(part["message_content.text"])}
     if "message_content.image.image.url" in part:
-        return {"type": "image_url", "image_url": {"url": part["message_content.image.image.url"]}}
+        return image_part(part["message_content.image.image.url"])
     return {key.removeprefix("message_content."): value for key, value in part.items()}
 
 

@@ -19,17 +19,27 @@ KINDS = {kind: kind for kind in Kind.values} | {
     "rerank": Kind.RERANKER.value,
     "execute_tool": Kind.TOOL.value,
 }
-ASKED_MODEL = ("gen_ai.request.model", "llm.request.model_name")
-MODEL = ("gen_ai.response.model", "llm.response.model_name", "llm.model_name", *ASKED_MODEL, "embedding.model_name")
-PROVIDER = ("gen_ai.provider.name", "llm.provider", "gen_ai.system", "llm.system")
+ASKED_MODEL = ("gen_ai.request.model", "llm.request.model_name", "decision.request.model_name")
+MODEL = (
+    *("gen_ai.response.model", "llm.response.model_name", "llm.model_name"),
+    *("decision.response.model_name", "decision.model_name", *ASKED_MODEL),
+    *("embedding.model_name", "reranker.model_name"),
+)
+PROVIDER = ("gen_ai.provider.name", "llm.provider", "decision.provider", "gen_ai.system", "llm.system")
 AGENT = ("gen_ai.agent.name", "agent.name")
 TOOL = ("gen_ai.tool.name", "tool.name", "traceloop.entity.name")
 TOOL_CALL = ("gen_ai.tool.call.id", "tool.id")
 SESSION = ("gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id")
 USER = ("user.id", "enduser.id", "traceloop.association.properties.user_id")
 
-INPUT_TOKENS = ("gen_ai.usage.input_tokens", "llm.token_count.prompt", "gen_ai.usage.prompt_tokens")
-OUTPUT_TOKENS = ("gen_ai.usage.output_tokens", "llm.token_count.completion", "gen_ai.usage.completion_tokens")
+INPUT_TOKENS = (
+    *("gen_ai.usage.input_tokens", "llm.token_count.prompt"),
+    *("gen_ai.usage.prompt_tokens", "decision.token_count.input"),
+)
+OUTPUT_TOKENS = (
+    *("gen_ai.usage.output_tokens", "llm.token_count.completion"),
+    *("gen_ai.usage.completion_tokens", "decision.token_count.output"),
+)
 TOTAL_TOKENS = ("llm.token_count.total", "gen_ai.usage.total_tokens", "llm.usage.total_tokens")
 CACHE_READ = (
     "gen_ai.usage.cache_read.input_tokens",

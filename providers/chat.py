@@ -43,6 +43,7 @@ class Reply:
     cache_write_tokens: int | None = None  # among them too
     media: bytes | None = field(default=None, repr=False)  # the audio or the image
     units: dict[str, float] = field(default_factory=dict)  # what else it may be billed by, such as "input_characters"
+    tier: dict[str, str] = field(default_factory=dict)  # how it was served, which sets the rate: {"speed": "fast"}
     verbatim: list[dict[str, Any]] | None = None  # its parts as they came, if the API wants them back with tool results
 
 

@@ -163,7 +163,8 @@ def _parse(body: bytes) -> Any:
 
 def _heed(headers: httpx.Headers, error: RequestError) -> None:
     """Take the provider's word on whether to try again, and when."""
-    error.wait = seconds_to_wait(headers)
+    if (wait := seconds_to_wait(headers)) is not None:
+        error.wait = wait
     advice = headers.get("x-should-retry")
     if advice == "false" and error.cause not in (Cause.SETUP, Cause.DENIED):
         error.cause = Cause.REQUEST

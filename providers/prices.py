@@ -1,5 +1,6 @@
 """What a call costs: at the admin's price, else as the provider reports, else at its published price, else unknown."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ class PriceList:
             and (listing := find_listing(model, base_url=self._base_url))
             and (usage := _usage(reply))
         ):
-            return at_listed_price(listing, **usage)
+            return at_listed_price(listing, usage, reply.tier)
         return reply.cost
 
     def rates(self, model: str) -> list[float]:
@@ -103,6 +104,7 @@ def _usage(reply: Reply) -> dict[str, float]:
             "output_tokens": written,
         }
         for part, whole in (
+            ("cache_write_1h_tokens", kept),
             ("input_audio_tokens", read),
             ("input_image_tokens", read),
             ("output_image_tokens", written),
@@ -112,10 +114,12 @@ def _usage(reply: Reply) -> dict[str, float]:
     return usage
 
 
-def at_listed_price(listing: tuple[Host, ModelInfo], **usage: float) -> float | None:
+def at_listed_price(
+    listing: tuple[Host, ModelInfo], usage: Mapping[str, float], tier: dict[str, str] | None = None
+) -> float | None:
     host, listed = listing
     # Nothing comes of a model that is priced by some other unit, and that does not make it free.
-    return float(listed.calc_price(genai_prices.Usage(**usage), host).total_price) or None
+    return float(listed.calc_price(genai_prices.Usage(**usage), host, price_context=tier).total_price) or None
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from providers.chat import VERBATIM, Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.base import Format, Gathering
 from providers.formats.errors import raise_if_error
-from providers.formats.reading import count_of, object_of, objects_of, text_of
+from providers.formats.reading import count_of, object_of, objects_of, text_of, tier_of
 from providers.formats.translating import (
     CHAT_ONLY,
     cannot_take,
@@ -117,6 +117,7 @@ class Messages(Format):
         fresh, cached, kept = (
             count_of(usage.get(f"{part}input_tokens")) for part in ("", "cache_read_", "cache_creation_")
         )
+        for_an_hour = count_of(object_of(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
         return Reply(
             text=text_of(blocks) or text_of(object_of(body.get("stop_details")).get("explanation")),
             tool_calls=[_call(block) for block in blocks if block.get("type") == "tool_use"] or None,
@@ -126,6 +127,8 @@ class Messages(Format):
             output_tokens=count_of(usage.get("output_tokens")),
             cached_tokens=cached,
             cache_write_tokens=kept,
+            units={"cache_write_1h_tokens": for_an_hour} if for_an_hour else {},
+            tier=tier_of(usage, "speed"),
             verbatim=blocks if any(map(_is_signed, blocks)) else None,
         )
 

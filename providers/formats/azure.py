@@ -13,16 +13,18 @@ class Azure(ChatCompletions):
     def __init__(self, base_url: str) -> None:
         super().__init__(base_url)
         self.cap = "max_completion_tokens"
-        self._versioned = "" if base_url.endswith("/v1") else base_url.removesuffix("/openai") + "/openai"
+        self._is_v1 = base_url.endswith("/v1")
+        self._root = base_url.removesuffix("/v1").removesuffix("/openai") + "/openai"
 
     def headers(self, key: str) -> dict[str, str]:
         return {"api-key": key} if key else {}
 
     def url(self, path: str, model: str) -> str:
-        if not self._versioned:
+        # The newer API is reported to answer DeploymentNotFound for a transcriber that the older one finds.
+        if self._is_v1 and not (path == "/audio/transcriptions" and self.base_url.endswith("/openai/v1")):
             return super().url(path, model)
         deployment = quote(model, safe="", errors="replace")
-        return f"{self._versioned}/deployments/{deployment}{path}?api-version={API_VERSION}"
+        return f"{self._root}/deployments/{deployment}{path}?api-version={API_VERSION}"
 
     def models_url(self) -> str:
-        return f"{self._versioned}/models?api-version={API_VERSION}" if self._versioned else super().models_url()
+        return super().models_url() if self._is_v1 else f"{self._root}/models?api-version={API_VERSION}"

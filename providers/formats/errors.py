@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from providers.failures import Cause, RequestError
-from providers.formats.reading import count_of, first_of, object_of, text_of
+from providers.formats.reading import count_of, first_of, object_of, objects_of, text_of
 
 SPENT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|billing_not_active|(spend|usage)_limit_(exceeded|reached)"
@@ -18,6 +18,7 @@ NO_MODEL = re.compile(
     re.I,
 )
 OVER_BUDGET = ("You have reached your specified", "Your credit balance is too low")  # Anthropic gives these no code
+DELAY = re.compile(r"([0-9]{1,9}(\.[0-9]{1,9})?)s")
 # For an error that comes after a 200.
 STATUSES = [
     (re.compile(r"overloaded"), 529),
@@ -42,9 +43,21 @@ def raise_if_error(status: int, body: Any, model: str) -> None:
         status = count_of(fields.get("code")) or next((meant for sign, meant in STATUSES if sign.search(codes)), 500)
     said = text_of(fields.get("message")) or text_of(error) or text_of(fields.get("detail")) or text_of(body)
     failure = _classify(status, codes, said, model)
+    if failure.cause is Cause.THROTTLED:
+        failure = _by_googles_details(failure, objects_of(fields.get("details")))
     if failure.cause is Cause.REQUEST and (param := text_of(fields.get("param"))) not in said:
         failure.quote = f"“{param}”: {said}"
     raise failure
+
+
+def _by_googles_details(throttled: RequestError, details: list[dict[str, Any]]) -> RequestError:
+    """Gemini sends no Retry-After. Its details say how long to wait, and whether the quota is a minute's or a day's."""
+    for detail in details:
+        if any("PerDay" in text_of(broken.get("quotaId")) for broken in objects_of(detail.get("violations"))):
+            return RequestError(Cause.SETUP, "has no quota left for this model today. Check the account's limits.")
+        if delay := DELAY.fullmatch(text_of(detail.get("retryDelay"))):
+            throttled.wait = float(delay[1])
+    return throttled
 
 
 def _classify(status: int, codes: str, said: str, model: str) -> RequestError:

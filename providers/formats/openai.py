@@ -8,10 +8,11 @@ from providers.chat import Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.base import Format, Gathering
 from providers.formats.errors import raise_if_error
-from providers.formats.reading import amount_of, count_of, first_of, object_of, objects_of, text_of
+from providers.formats.reading import amount_of, count_of, first_of, object_of, objects_of, text_of, tier_of
 from providers.formats.translating import pop_cap, tool_call
 
 OLLAMA_PORT = 11434
+FINISH_REASONS = {"function_call_filter": "incomplete", "model_length": "length"}  # Gemini's and Mistral's own
 
 
 class Chunks(Gathering):
@@ -20,12 +21,13 @@ class Chunks(Gathering):
         self._refusal: list[str] = []
         self._calls: list[dict[str, Any]] = []
         self._open: dict[str, dict[str, Any]] = {}  # by index
-        self._usage = self._finish_reason = self._error = None
+        self._usage = self._tier = self._finish_reason = self._error = None
 
     def take(self, event: dict[str, Any]) -> None:
         choice = object_of(first_of(event.get("choices")))
         self._error = choice.get("error") or self._error
         self._usage = event.get("usage") or self._usage
+        self._tier = event.get("service_tier") or self._tier
         self._finish_reason = choice.get("finish_reason") or self._finish_reason
         self.ended = bool(self._finish_reason or self._error)
         delta = object_of(choice.get("delta"))
@@ -44,7 +46,7 @@ class Chunks(Gathering):
         said = {"content": self.text, "refusal": self._refusal, "reasoning": self.reasoning}
         message = {name: "".join(pieces) for name, pieces in said.items()} | {"tool_calls": self._calls}
         choice = {"message": message, "finish_reason": self._finish_reason, "error": self._error}
-        return {"choices": [choice], "usage": self._usage}
+        return {"choices": [choice], "usage": self._usage, "service_tier": self._tier}
 
     def _extend_call(self, fragment: dict[str, Any]) -> None:
         index, function = str(fragment.get("index")), object_of(fragment.get("function"))
@@ -82,8 +84,9 @@ class ChatCompletions(Format):
     def read_reply(self, status: int, body: Any, model: str) -> Reply:
         choice = object_of(first_of(object_of(body).get("choices")))
         raise_if_error(status, choice if choice.get("error") else body, model)
-        message = choice.get("message")
-        if choice.get("finish_reason") == "error":
+        stop = text_of(choice.get("finish_reason")).partition(":")[0]  # Gemini adds why: "content_filter: RECITATION"
+        message = choice.get("message", {} if stop.endswith("_filter") else None)
+        if stop == "error":
             raise RequestError(Cause.FAULT, "failed while it was answering.")
         if not isinstance(message, dict):
             raise RequestError(Cause.FAULT, "sent something other than a chat completion. Check its URL.")
@@ -96,11 +99,12 @@ class ChatCompletions(Format):
         return Reply(
             text=text or refusal,
             tool_calls=objects_of(message.get("tool_calls")) or None,
-            finish_reason="refusal" if refusal else text_of(choice.get("finish_reason"))[:20],
+            finish_reason="refusal" if refusal else FINISH_REASONS.get(stop, stop[:20]),
             reasoning=text_of(message.get("reasoning_content") or message.get("reasoning")),
             input_tokens=read,
             output_tokens=written,
             cached_tokens=count_of(cache.get("cached_tokens")),
             cache_write_tokens=count_of(cache.get("cache_write_tokens")),
             cost=amount_of(usage.get("cost")),
+            tier=tier_of(body, "service_tier"),
         )

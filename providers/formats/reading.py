@@ -27,3 +27,7 @@ def objects_of(value: Any) -> list[dict[str, Any]]:
 
 def amount_of(value: Any) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value < 1e6 else None
+
+
+def tier_of(holder: dict[str, Any], name: str) -> dict[str, str]:
+    return {name: tier} if (tier := text_of(holder.get(name))) else {}

@@ -7,7 +7,7 @@ from providers.chat import VERBATIM, Params, Reply
 from providers.failures import Cause, RequestError
 from providers.formats.base import Format, Gathering
 from providers.formats.errors import raise_if_error
-from providers.formats.reading import amount_of, count_of, object_of, objects_of, text_of
+from providers.formats.reading import amount_of, count_of, object_of, objects_of, text_of, tier_of
 from providers.formats.translating import CHAT_ONLY, content_of, function_of, listed, nest, pop_cap, refuse, tool_call
 
 REFUSED = ("stop", *CHAT_ONLY)
@@ -89,6 +89,7 @@ class Responses(Format):
             cached_tokens=count_of(cache.get("cached_tokens")),
             cache_write_tokens=count_of(cache.get("cache_write_tokens")),
             cost=amount_of(usage.get("cost")),
+            tier=tier_of(body, "service_tier"),
             verbatim=objects_of(body["output"]) if sealed and all(sealed) else None,
         )
 

@@ -197,6 +197,6 @@ def test_every_published_price_takes_every_kind_of_usage():
     ]
     hosts = get_snapshot().providers
     listings = [(host, model) for host in hosts if host.id in ("openai", "google", "groq") for model in host.models]
-    costs = [at_listed_price(listing, **_usage(reply)) for listing in listings for reply in replies]
+    costs = [at_listed_price(listing, _usage(reply)) for listing in listings for reply in replies]
     assert all(cost is None or cost > 0 for cost in costs)
     assert any(costs)

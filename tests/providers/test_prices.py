@@ -3,6 +3,7 @@ import pytest
 
 from providers.actions import set_price
 from providers.chat import Reply
+from providers.formats import format_of
 from providers.prices import PriceList, estimate
 from tests.providers.calling import ask
 from tests.support.provider import completion
@@ -38,3 +39,34 @@ def test_an_entered_price_goes_before_a_reported_one(provider, admin):
 def test_without_usage_the_cost_is_unknown(provider, admin):
     set_price(provider, "m", input=1, output=1, actor=admin.actor)
     assert PriceList(provider).cost("m", Reply("Hi")) is None
+
+
+def billed(provider, kind, model, body):
+    provider.kind, provider.base_url = kind, f"https://api.{'anthropic' if kind == 'anthropic' else 'openai'}.com/v1"
+    return PriceList(provider).cost(model, format_of(provider).read_reply(200, body, model))
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("openai", completion("Hi")),
+        ("responses", {"output": [], "usage": {"input_tokens": 1000, "output_tokens": 100}}),
+    ],
+)
+def test_openais_flex_tier_costs_half(provider, kind, body):
+    usual, flex = (billed(provider, kind, "gpt-5", body | {"service_tier": tier}) for tier in ("default", "flex"))
+    assert flex == pytest.approx(usual / 2)
+
+
+def test_anthropics_fast_mode_costs_more(provider):
+    usual, fast = (
+        billed(provider, "anthropic", "claude-opus-5", {"content": [], "usage": usage})
+        for usage in ({"input_tokens": 1000, "output_tokens": 100, "speed": speed} for speed in ("standard", "fast"))
+    )
+    assert fast > usual
+
+
+def test_writing_to_anthropics_cache_for_an_hour_costs_twice_the_input(provider):
+    usage = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 1000}
+    body = {"content": [], "usage": usage | {"cache_creation": {"ephemeral_1h_input_tokens": 1000}}}
+    assert billed(provider, "anthropic", "claude-sonnet-4-5", body) == pytest.approx(2 * 0.003)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from providers.addresses import check_base_url
 from providers.chat import Chat
-from providers.failures import RequestError
+from providers.failures import Cause, RequestError
 from providers.formats import FORMATS
 from providers.presets import PRESETS
 from tests.providers.calling import ask, question
@@ -40,6 +40,36 @@ def test_azures_newer_api_has_no_version_and_takes_the_newer_cap(provider, mock,
     ask(speaking("azure", provider, admin, api_key="secret"), question(max_tokens=5))
     assert (mock.paths, mock.headers[0]["api-key"]) == (["/v1/chat/completions"], "secret")
     assert mock.requests[0]["max_completion_tokens"] == 5
+
+
+def test_azure_is_sent_audio_to_transcribe_at_its_deployment():
+    url = FORMATS["azure"]("http://resource/openai/v1").url("/audio/transcriptions", "ears")
+    assert url == "http://resource/openai/deployments/ears/audio/transcriptions?api-version=2025-04-01-preview"
+
+
+@pytest.mark.parametrize(
+    ("choice", "reason"),
+    [
+        ({"finish_reason": "content_filter: PROHIBITED_CONTENT"}, "content_filter"),
+        ({"finish_reason": "content_filter: RECITATION", "message": {"role": "assistant"}}, "content_filter"),
+        ({"finish_reason": "function_call_filter: MALFORMED_FUNCTION_CALL", "message": {}}, "incomplete"),
+        ({"finish_reason": "model_length", "message": {"content": ""}}, "length"),
+    ],
+)
+def test_an_answer_that_was_stopped_in_a_providers_own_words_is_marked(provider, mock, choice, reason):
+    mock.answer = lambda request: {"choices": [choice]}
+    reply = ask(provider)
+    assert (reply.text, reply.finish_reason, len(mock.requests)) == ("", reason, 1)
+
+
+@pytest.mark.parametrize(
+    ("quota", "cause", "wait"), [("PerMinute", Cause.THROTTLED, 26.5), ("PerDay", Cause.SETUP, None)]
+)
+def test_geminis_details_say_whether_to_wait_and_how_long(quota, cause, wait):
+    details = [{"violations": [{"quotaId": f"GenerateRequests{quota}PerProjectPerModel"}]}, {"retryDelay": "26.5s"}]
+    with pytest.raises(RequestError) as raised:
+        FORMATS["gemini"]("http://gateway").read_reply(429, [{"error": {"code": 429, "details": details}}], "m")
+    assert (raised.value.cause, raised.value.wait) == (cause, wait)
 
 
 def test_geminis_models_are_listed_as_requests_name_them():

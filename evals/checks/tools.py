@@ -133,9 +133,9 @@ def _by_names(right: bool, made: list[Call], wanted: list[Call]) -> Grade:
 
 
 def _offered(values: Values, subject: Subject) -> dict[str, Any]:
-    """Each tool's schema, by name."""
+    """Each tool's schema, by name. A trace has it as it was sent, which to Anthropic is as `input_schema`."""
     functions = map(_function, objects_of(subject.tools or _parsed(values.get("tools"))))
-    return {as_text(function.get("name")): object_of(function.get("parameters")) for function in functions}
+    return {as_text(one.get("name")): object_of(one.get("parameters") or one.get("input_schema")) for one in functions}
 
 
 def _made(values: Values) -> list[Call]:

@@ -71,6 +71,11 @@ def test_a_failure_says_what_differs(kind, made, reason):
     assert run(program(kind), "", turn(RISE), tool_calls=made, tools=TOOLS).reason == reason
 
 
+def test_a_tool_in_anthropics_shape_has_its_schema_checked():
+    tools = [{"name": "rise", "input_schema": {"required": ["m"]}}]
+    assert run(program("tool_schema"), "", tool_calls=[call("rise")], tools=tools).verdict is Verdict.FAILED
+
+
 def test_a_broken_schema_is_not_the_answers_fault():
     tools = [{"function": {"name": "land", "parameters": {"type": "dict"}}}]
     assert run(program("tool_schema"), "", tool_calls=[LAND], tools=tools).verdict is Verdict.ERRORED

@@ -31,8 +31,8 @@ def text_of(cell: object) -> str:
         case datetime() if cell.time() == time.min:
             return str(cell.date())
         case timedelta():
-            minutes, seconds = divmod(round(cell.total_seconds()), 60)
-            return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            minutes, seconds = divmod(round(abs(cell).total_seconds()), 60)
+            return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case CellError():
             return cell.value
     return str(cell)

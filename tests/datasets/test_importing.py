@@ -183,3 +183,10 @@ def test_rows_page_in_file_order(editor, viewer, outsider):
 def test_a_row_of_units_is_noted(editor, first, noted):
     notes = imported(editor, f"animal,weight\n{first}\nCat,4.5\nDog,20\n")["notes"]
     assert ["Row 2 has words above" in note for note in notes] == [True] * noted
+
+
+def test_a_negative_duration_keeps_its_hours_and_minutes(editor):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        book.add_worksheet().write_column(0, 0, ["late", -1.5 / 24, 1.5], book.add_format({"num_format": "[h]:mm"}))
+    imported(editor, file.getvalue(), "rows.xlsx")
+    assert inputs(editor) == [{"late": "-1:30:00"}, {"late": "36:00:00"}]

@@ -1,6 +1,7 @@
 """A message as each kind of channel takes it."""
 
 import hmac
+import re
 import secrets
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from history.fields import REORDERING
 
 SECRET_PREFIX = "whsec_"
 SLACK_SECTION = 3000  # characters
+CUT_ESCAPE = re.compile(r"&[a-z]*\Z")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ def for_slack(letter: Letter) -> dict[str, Any]:
     parts = (letter.title, letter.text, letter.project)
     title, text, project = (escape(REORDERING.sub("", part), quote=False) for part in parts)
     link = f"<{letter.link}|Open in Evalsite>" if letter.link else ""
-    shown = [("plain_text", f"{title} · {project}\n{text}"[:SLACK_SECTION]), ("mrkdwn", link)]
+    shown = [("plain_text", CUT_ESCAPE.sub("", f"{title} · {project}\n{text}"[:SLACK_SECTION])), ("mrkdwn", link)]
     return {
         "text": f"*{title}*\n{text}\n{' · '.join(filter(None, [link, project]))}",
         "blocks": [{"type": "section", "text": {"type": kind, "text": said}} for kind, said in shown if said],

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import smtplib
+import ssl
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -92,6 +93,10 @@ def _mail(channel: Channel, letter: Letter) -> Outcome:
         return Outcome(False, "The mail server refused every recipient.", passing)
     except smtplib.SMTPResponseException as error:
         return Outcome(False, f"The mail server answered {error.smtp_code}.", passing=error.smtp_code < 500)
+    except smtplib.SMTPNotSupportedError:  # this and the next are kinds of OSError that no later attempt mends
+        return Outcome(False, "The mail server lacks the encryption or the sign-in that EVALSITE_EMAIL_URL asks for.")
+    except ssl.SSLCertVerificationError:
+        return Outcome(False, "The mail server's certificate is not trusted.")
     except OSError:
         return Outcome(False, "The mail server cannot be reached.", passing=True)
     except ValueError:

@@ -1,6 +1,9 @@
 import hmac
+import smtplib
+import ssl
 from base64 import b64decode, b64encode
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -115,6 +118,32 @@ def test_email_needs_a_mail_server_and_then_goes(admin, settings, mailoutbox):
     assert admin.api.post(TEST).json()["status"] == "delivered"
     assert (mailoutbox[0].subject, mailoutbox[0].to) == ("[Support] Test of hook", ["team@example.com"])
     assert "https://evals.example.com/p/support/alerts/" in mailoutbox[0].body
+
+
+@pytest.mark.parametrize(
+    ("error", "words", "passing"),
+    [
+        (smtplib.SMTPNotSupportedError(), "lacks the encryption", False),
+        (ssl.SSLCertVerificationError(), "not trusted", False),
+        (ConnectionRefusedError(), "cannot be reached", True),
+    ],
+)
+def test_a_mail_server_that_is_set_up_wrongly_is_not_taken_for_one_that_is_away(
+    settings, monkeypatch, error, words, passing
+):
+    settings.SENDS_EMAIL = True
+    monkeypatch.setattr(sending, "send_mail", Mock(side_effect=error))
+    outcome = sending._mail(Channel(), letter("Hi"))
+    assert (words in outcome.words, outcome.passing) == (True, passing)
+
+
+def letter(text):
+    return formats.Letter("id", "test", "Support", "Title", text, None, timezone.now(), {})
+
+
+def test_a_long_text_is_cut_for_slack_between_escapes():
+    [block] = formats.for_slack(letter("&" * 2000))["blocks"]
+    assert block["text"]["text"] == "Title · Support\n" + "&amp;" * 596
 
 
 def test_credentials_are_never_shown_again(admin, hook, receiver):

@@ -43,9 +43,6 @@ class Content(Endpoint):
     refusals = {416: "The range starts past the end of the file."}
     headers_read = {"GET": {"Range": "The part of the file to send."}}
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # a player accepts no JSON
-
     def get(
         self, request: Request, digest: str
     ) -> Annotated[HttpResponseBase, Sent(media=TYPES)] | Annotated[HttpResponseBase, Sent(206, media=TYPES)]:

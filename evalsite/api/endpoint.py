@@ -14,10 +14,7 @@ from rest_framework.views import APIView
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from evalsite.api.shapes import (
-    Page,
-    signature_of,
-)
+from evalsite.api.shapes import Page, signature_of
 
 T = TypeVar("T")
 
@@ -40,6 +37,10 @@ class Endpoint(APIView):
     @property
     def actor(self) -> Actor:
         return cast(Actor, self.request.auth)
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """DRF knows only of our JSON, and would refuse whoever asks for an export or a media file by its type."""
+        return super().perform_content_negotiation(request, force=True)
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)

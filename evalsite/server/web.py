@@ -10,7 +10,8 @@ from evalsite.server.children import until_stopped
 from evalsite.server.database import await_shared_database
 from evalsite.server.postgres import StartError
 
-IDLE_SECONDS = 75  # longer than a client or a load balancer keeps a connection, or they would send on one that is closing
+MAX_HEAD_BYTES = 2**17
+IDLE_SECONDS = 75  # longer than clients and load balancers keep a connection, or they might use one that is closing
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,8 @@ def listen(host: str, port: int) -> socket.socket:
 def _run(listener: socket.socket, grace_seconds: int) -> None:
     config = uvicorn.Config(
         "evalsite.asgi:application",
+        http="h11",  # httptools drops the body of a request that offers HTTP/2, as Java's do
+        h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         lifespan="off",
         log_config=None,
         access_log=False,

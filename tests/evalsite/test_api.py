@@ -6,6 +6,7 @@ from rest_framework.test import APIClient
 
 from evalsite.api.errors import flatten
 from history.models import AuditEntry
+from tests.datasets.factories import make_dataset
 
 
 @pytest.mark.parametrize("header", ["", "Bearer", "Bearer es_unknown", "Basic abc", "Bearer é"])
@@ -89,3 +90,15 @@ def test_a_page_holds_at_most_a_thousand(viewer, project):
 @pytest.mark.parametrize("path", ["audit", "prompts"])
 def test_a_damaged_cursor_is_no_server_error(viewer, path, cursor):
     assert viewer.api.get(f"/api/v1/{path}", {"cursor": cursor}).status_code < 500
+
+
+def test_an_export_can_be_asked_for_by_its_type(editor):
+    make_dataset(editor.actor, [{"q": "Why?"}])
+    reply = editor.api.get("/api/v1/datasets/qa/export?format=csv", headers={"Accept": "text/csv"})
+    assert (reply.status_code, b"Why?" in reply.getvalue()) == (200, True)
+
+
+def test_a_request_that_offers_http2_keeps_its_body(server):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    with server.api("Java") as api:
+        assert api.post("/datasets", json={"name": "qa", "columns": ["q"]}, headers=offer).status_code == 201

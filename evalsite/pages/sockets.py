@@ -1,7 +1,6 @@
 """Who is at the other end of a websocket. The route captures `project`."""
 
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.auth import get_user
@@ -58,6 +57,7 @@ def _facts(user: User, role: str) -> tuple[object, ...]:
 
 
 def _same_origin(scope: dict[str, Any]) -> bool:
+    """As Django judges a form's. Channels' own check takes any port of an allowed host."""
     headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
-    origin = headers.get("origin")
-    return bool(origin) and (origin == settings.PUBLIC_URL or urlsplit(origin).netloc == headers.get("host"))
+    scheme = "https" if scope.get("scheme") == "wss" else "http"
+    return headers.get("origin") in (f"{scheme}://{headers.get('host')}", *settings.CSRF_TRUSTED_ORIGINS)

@@ -1,6 +1,7 @@
 """A websocket that takes the page's form once, streams each panel's answer, and closes. Closing it stops the calls."""
 
 import asyncio
+import logging
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -22,6 +23,8 @@ from providers.streaming import Stream
 
 SEND_EVERY_SECONDS = 0.05
 TOO_BIG = 1009
+
+logger = logging.getLogger(__name__)
 
 
 class Answers(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
@@ -49,8 +52,8 @@ class Answers(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
         except TooManyFieldsSent:
             await self.close(TOO_BIG)
         except Exception:
+            logger.exception("The playground broke")  # `disconnect` cancels this task, which would silence a raise
             await self.close(1011)
-            raise
         else:
             await self.close(FORBIDDEN if calls is None else 1000)
 

@@ -24,14 +24,20 @@ def grid(transactional_db, editor, provider):
     return f"/p/support/experiments/{start(editor)['id']}/live"
 
 
-async def watch(member, path):
-    """The socket, and the parts that it was first sent."""
+async def knock(member, path, origin=b"http://here", scheme="ws"):
+    """The socket, and whether it was accepted."""
     session = await sync_to_async(lambda: member.client.session.session_key)()
-    headers = {b"host": b"here", b"origin": b"http://here", b"cookie": f"evalsite_session={session}".encode()}
-    scope = {"type": "websocket", "path": path, "headers": [*headers.items()], "query_string": b""}
+    headers = {b"host": b"here", b"origin": origin, b"cookie": f"evalsite_session={session}".encode()}
+    scope = {"type": "websocket", "scheme": scheme, "path": path, "headers": [*headers.items()], "query_string": b""}
     socket = ApplicationCommunicator(application, scope)
     await socket.send_input({"type": "websocket.connect"})
-    assert (await socket.receive_output(30))["type"] == "websocket.accept"
+    return socket, (await socket.receive_output(30))["type"] == "websocket.accept"
+
+
+async def watch(member, path):
+    """The socket, and the parts that it was first sent."""
+    socket, accepted = await knock(member, path)
+    assert accepted
     return socket, json.loads((await socket.receive_output(30))["text"])
 
 
@@ -96,3 +102,28 @@ def test_whoever_loses_access_is_sent_nothing_more_while_the_others_go_on(grid, 
     sent, closed = async_to_sync(next_messages)()
     assert "News" in sent["text"]
     assert closed == {"type": "websocket.close", "code": FORBIDDEN}
+
+
+def test_a_handshake_needs_a_known_path_and_our_scheme_host_and_port(grid, viewer):
+    async def accepts(*asked):
+        socket, accepted = await knock(viewer, *asked)
+        await leave(socket)
+        return accepted
+
+    origins = [b"https://here", b"http://here", b"https://here:8443", b"https://[", b""]
+    assert [origin for origin in origins if async_to_sync(accepts)(grid, origin, "wss")] == [b"https://here"]
+    assert not async_to_sync(accepts)("/nowhere")
+
+
+def test_a_fault_in_the_playground_is_logged(transactional_db, editor, monkeypatch, caplog):
+    monkeypatch.setattr("playground.views.answers.panel_forms", None)
+
+    async def answer():
+        socket, _ = await knock(editor, "/p/support/playground/answers")
+        await socket.send_input({"type": "websocket.receive", "text": ""})
+        closed = await socket.receive_output(30)
+        await leave(socket)
+        return closed["code"]
+
+    assert async_to_sync(answer)() == 1011
+    assert [entry.exc_info[0] for entry in caplog.records] == [TypeError]

@@ -1,5 +1,6 @@
 """Django's settings. docs/deploying.md lists the environment variables that they read."""
 
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,13 +21,13 @@ APPS_DIR = PACKAGE / "apps" if (PACKAGE / "apps").is_dir() else PACKAGE.parent
 sys.path.insert(0, str(APPS_DIR))
 
 DATA_DIR = folders.data_folder()
-env = environ.Env()
+env = environ.Env()  # not for texts: it takes one that starts with "$", as a secret may, for another variable's name
 env.read_env(DATA_DIR / folders.SECRETS)
 
 DEBUG = env.bool("EVALSITE_DEBUG", default=False)
-SECRET_KEY = env.str("EVALSITE_SECRET_KEY", default="")
-ENCRYPTION_KEY = env.str("EVALSITE_ENCRYPTION_KEY", default="")
-PUBLIC_URL = env.str("EVALSITE_URL", default="").rstrip("/")
+SECRET_KEY = os.getenv("EVALSITE_SECRET_KEY", "")
+ENCRYPTION_KEY = os.getenv("EVALSITE_ENCRYPTION_KEY", "")
+PUBLIC_URL = os.getenv("EVALSITE_URL", "").rstrip("/")
 
 INSTALLED_APPS = [
     "evalsite.admin.apps.AdminConfig",
@@ -84,7 +85,7 @@ FORM_RENDERER = "django.forms.renderers.TemplatesSetting"  # for templates/djang
 DATABASES: dict[str, dict[str, Any]] = {
     "default": (
         env.db_url("DATABASE_URL")
-        if env.str("DATABASE_URL", default="")
+        if os.getenv("DATABASE_URL")
         else {
             "ENGINE": "django.db.backends.postgresql",
             "HOST": str(folders.socket_folder(DATA_DIR)),
@@ -96,7 +97,9 @@ DATABASES: dict[str, dict[str, Any]] = {
 }
 # So that a database whose host has vanished is noticed in seconds, not hours.
 _patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
+_patience["tcp_user_timeout"] = 30_000  # keepalives are not sent while a query is still unacknowledged
 DATABASES["default"]["OPTIONS"] = _patience | DATABASES["default"].get("OPTIONS", {})
+DATABASES["default"]["OPTIONS"].pop("application_name", None)  # jobs.outages finds a pump's connections by theirs
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -111,13 +114,13 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"
 
-SENDS_EMAIL = bool(PUBLIC_URL and env.str("EVALSITE_EMAIL_URL", default=""))  # an email's links need the public URL
+SENDS_EMAIL = bool(PUBLIC_URL and os.getenv("EVALSITE_EMAIL_URL"))  # an email's links need the public URL
 if SENDS_EMAIL:
     vars().update(env.email_url("EVALSITE_EMAIL_URL"))
-    DEFAULT_FROM_EMAIL = env.str("EVALSITE_EMAIL_FROM", default=f"evalsite@{urlsplit(PUBLIC_URL).hostname}")
+    DEFAULT_FROM_EMAIL = os.getenv("EVALSITE_EMAIL_FROM", f"evalsite@{urlsplit(PUBLIC_URL).hostname}")
     EMAIL_TIMEOUT = 10
 
-OIDC_NAME = env.str("EVALSITE_OIDC_NAME", default="single sign-on") if env.str("EVALSITE_OIDC_URL", default="") else ""
+OIDC_NAME = os.getenv("EVALSITE_OIDC_NAME", "single sign-on") if os.getenv("EVALSITE_OIDC_URL") else ""
 if OIDC_NAME:
     INSTALLED_APPS += ["allauth", "allauth.account", "allauth.socialaccount"]
     INSTALLED_APPS += ["allauth.socialaccount.providers.openid_connect"]
@@ -130,13 +133,14 @@ if OIDC_NAME:
     SOCIALACCOUNT_LOGIN_ON_GET = True  # the content security policy lets no form lead to another site
     _client = {
         "provider_id": "oidc",
-        "client_id": env.str("EVALSITE_OIDC_CLIENT_ID"),
-        "secret": env.str("EVALSITE_OIDC_CLIENT_SECRET"),
-        "settings": {"server_url": env.str("EVALSITE_OIDC_URL"), "oauth_pkce_enabled": True},
+        "client_id": os.environ["EVALSITE_OIDC_CLIENT_ID"],
+        "secret": os.environ["EVALSITE_OIDC_CLIENT_SECRET"],
+        # allauth appends the path of the discovery document to an issuer as it is, and some end in a slash.
+        "settings": {"server_url": os.environ["EVALSITE_OIDC_URL"].rstrip("/"), "oauth_pkce_enabled": True},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_client]}}
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("EVALSITE_ALLOWED_HOSTS", default=[])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *map(str.strip, env.list("EVALSITE_ALLOWED_HOSTS", default=[]))]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -149,7 +153,7 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 # Whether HSTS covers the hosts below ours, and whether browsers preload it, is for the domain's owner to say.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 PROXIES = [proxy.strip() for proxy in env.list("EVALSITE_PROXIES", default=["127.0.0.1", "::1"])]
-METRICS_TOKEN = env.str("EVALSITE_METRICS_TOKEN", default="")
+METRICS_TOKEN = os.getenv("EVALSITE_METRICS_TOKEN", "")
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -190,11 +194,11 @@ STORAGES: dict[str, dict[str, object]] = {
     "default": {"BACKEND": "media.folder.FolderStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if env.str("EVALSITE_S3_BUCKET", default=""):  # the key and the region are boto3's own: AWS_ACCESS_KEY_ID and so on
+if os.getenv("EVALSITE_S3_BUCKET"):  # the key and the region are boto3's own: AWS_ACCESS_KEY_ID and so on
     if not find_spec("storages"):
         raise postgres.StartError("EVALSITE_S3_BUCKET needs Evalsite's s3 extra: pip install 'django-storages[s3]'")
-    _bucket, _, _prefix = env.str("EVALSITE_S3_BUCKET").strip("/").partition("/")
-    _s3 = {"bucket_name": _bucket, "location": _prefix, "endpoint_url": env.str("EVALSITE_S3_URL", default="") or None}
+    _bucket, _, _prefix = os.environ["EVALSITE_S3_BUCKET"].strip("/").partition("/")
+    _s3 = {"bucket_name": _bucket, "location": _prefix, "endpoint_url": os.getenv("EVALSITE_S3_URL") or None}
     STORAGES["default"] = {"BACKEND": "media.bucket.BucketStorage", "OPTIONS": _s3}
 
 REST_FRAMEWORK = {
@@ -224,8 +228,8 @@ Q_CLUSTER = {
     "log_level": "WARNING",
 }
 
-LOG_FORMAT = env.str("EVALSITE_LOG_FORMAT", default="") or ("text" if sys.stderr.isatty() else "json")
-LOG_LEVEL = env.str("EVALSITE_LOG_LEVEL", default="") or "warning"
+LOG_FORMAT = os.getenv("EVALSITE_LOG_FORMAT") or ("text" if sys.stderr.isatty() else "json")
+LOG_LEVEL = os.getenv("EVALSITE_LOG_LEVEL") or "warning"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

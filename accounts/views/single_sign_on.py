@@ -1,5 +1,7 @@
 """OpenID Connect. allauth speaks the protocol and Evalsite picks the account. Imported only where it is configured."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 from allauth.core.exceptions import ImmediateHttpResponse
@@ -38,14 +40,15 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         raise ImmediateHttpResponse(_refuse(request, "Single sign-on was cancelled or did not succeed."))
 
 
-def begin(request: HttpRequest, provider_id: str) -> HttpResponse:
+def _step(view: Callable[..., HttpResponse], request: HttpRequest, provider_id: str) -> HttpResponse:
+    """Each fetches the discovery document, outside allauth's own handling of errors."""
     try:
-        return views.login(request, provider_id)  # type: ignore[no-any-return]
+        return view(request, provider_id)
     except RequestException:
         return _refuse(request, "Your identity provider cannot be reached.")
 
 
-finish = views.callback
+begin, finish = partial(_step, views.login), partial(_step, views.callback)
 
 
 def _refuse(request: HttpRequest, cause: str) -> HttpResponse:

@@ -20,7 +20,10 @@ class IdentityProvider(BaseHTTPRequestHandler):
             self.end_headers()
         elif url.path == "/userinfo":
             self.answer(self.server.claims)
+        elif self.requestline.split()[1] != "/.well-known/openid-configuration" or self.server.discoveries == 0:
+            self.send_error(404)
         else:
+            self.server.discoveries -= 1
             self.answer({f"{name}_endpoint": f"{base}/{name}" for name in ("authorization", "token", "userinfo")})
 
     def do_POST(self):
@@ -40,6 +43,7 @@ class IdentityProvider(BaseHTTPRequestHandler):
 @pytest.fixture
 def identity():
     with ThreadingHTTPServer(("127.0.0.1", 0), IdentityProvider) as provider:
+        provider.discoveries = 100
         provider.url = f"http://127.0.0.1:{provider.server_port}"
         threading.Thread(target=provider.serve_forever, daemon=True).start()
         yield provider
@@ -48,7 +52,7 @@ def identity():
 
 def test_only_an_invited_and_verified_address_gets_in(own_server, identity):
     own_server.environment |= {
-        "EVALSITE_OIDC_URL": identity.url,
+        "EVALSITE_OIDC_URL": f"{identity.url}/",
         "EVALSITE_OIDC_CLIENT_ID": "evalsite",
         "EVALSITE_OIDC_CLIENT_SECRET": "secret",
         "NO_PROXY": "127.0.0.1",
@@ -66,6 +70,8 @@ def test_only_an_invited_and_verified_address_gets_in(own_server, identity):
         assert "no verified email" in arrive(email_verified=False).text
         assert [arrive().url.path for _ in range(2)] == ["/p/team/keys/"] * 2
         assert [(one["name"], one["role"]) for one in api.get("/members").json()["results"]] == [("Newcomer", "editor")]
+    for identity.discoveries in (0, 1):  # it is down at the first step, or at the second
+        assert "cannot be reached" in arrive().text
     assert (
         "did not succeed"
         in httpx.get(

@@ -1,8 +1,11 @@
 import re
+import runpy
 import socket
 
 import pytest
 from django.db import connection
+from psycopg.conninfo import make_conninfo
+from psycopg.pq import PGconn
 
 from evalsite.server.database import notice_vanished_hosts
 from evalsite.server.hosts import own_names
@@ -59,3 +62,25 @@ def test_an_ordinary_role_has_postgresql_notice_a_vanished_host(db):
         cursor.execute("SELECT setconfig FROM pg_db_role_setting WHERE setrole = 'ordinary'::regrole")
         (stored,) = cursor.fetchone()
     assert stored == ["tcp_keepalives_idle=30", "tcp_keepalives_interval=10", "tcp_keepalives_count=3"]
+
+
+def settings_under(monkeypatch, **environment):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    return runpy.run_path(ROOT / "evalsite/settings.py")
+
+
+def test_variables_are_read_as_people_write_them(monkeypatch):
+    read = settings_under(monkeypatch, EVALSITE_SECRET_KEY="$ecret", EVALSITE_ALLOWED_HOSTS="one.test, two.test")
+    assert (read["SECRET_KEY"], read["ALLOWED_HOSTS"][-2:]) == ("$ecret", ["one.test", "two.test"])
+
+
+def test_a_connection_gives_up_on_a_silent_host_and_keeps_its_pumps_name(monkeypatch):
+    monkeypatch.setenv("PGAPPNAME", "evalsite pump")
+    read = settings_under(monkeypatch, DATABASE_URL="postgres://127.0.0.1/db?application_name=theirs")
+    with socket.create_server(("127.0.0.1", 0)) as host:
+        options = read["DATABASES"]["default"]["OPTIONS"] | {"host": "127.0.0.1", "port": host.getsockname()[1]}
+        link = PGconn.connect_start(make_conninfo(**options).encode())
+        with socket.fromfd(link.socket, socket.AF_INET, socket.SOCK_STREAM) as ours:
+            assert ours.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == 30_000
+        assert {option.keyword: option.val for option in link.info}[b"application_name"] == b"evalsite pump"

@@ -1,5 +1,6 @@
 """A file that waits in the preview, and its import: at once if it is small, else by a worker, with progress."""
 
+import logging
 import zlib
 from contextlib import closing
 from dataclasses import asdict
@@ -28,6 +29,8 @@ AT_ONCE_BYTES = 2**20
 MAX_ATTEMPTS = 3
 PATIENCE = timedelta(seconds=20)
 KEPT = timedelta(days=1)
+
+logger = logging.getLogger(__name__)
 
 
 def stage(content: bytes, filename: str, name: str = "", *, actor: Actor) -> Upload:
@@ -58,12 +61,20 @@ def start_import(upload: Upload, name: str, options: Options, *, actor: Actor) -
         if upload.size <= AT_ONCE_BYTES:
             run_import(upload.pk)
         else:
-            async_task(run_import, upload.pk)
+            async_task(import_in_worker, upload.pk)
     upload.refresh_from_db()
 
 
+def import_in_worker(pk: UUID) -> None:
+    """The django-q2 task. That would keep an exception's text for good, with any row that it quotes."""
+    try:
+        run_import(pk)
+    except Exception:
+        logger.exception("An import broke")
+
+
 def run_import(pk: UUID) -> None:
-    """The django-q2 task. Its transaction holds a lock, by which a second delivery and `tidy` know that it lives."""
+    """Its transaction holds a lock, by which a second delivery and `tidy` know that it lives."""
     uploads = Upload.objects.filter(pk=pk, status=Upload.Status.IMPORTING)
     # Progress has to show before the import commits, so it goes over a connection of its own.
     with transaction.atomic(), closing(connections.create_connection("default")) as outside:
@@ -101,7 +112,7 @@ def tidy() -> None:
             outcome = f"The import broke off {MAX_ATTEMPTS} times, and nothing was saved. The server's log may say why."
             overdue.filter(pk=pk).update(status=Upload.Status.FAILED, outcome=outcome)
         elif overdue.filter(pk=pk).update(attempts=F("attempts") + 1, queued_at=timezone.now()):
-            async_task(run_import, pk)
+            async_task(import_in_worker, pk)
     Upload.objects.filter(queued_at__lt=timezone.now() - KEPT).delete()
 
 

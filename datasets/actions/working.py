@@ -55,7 +55,7 @@ def write(dataset: Dataset, rows: Iterable[Row], progress: Callable[[int], objec
             for row, (scenario,) in zip(new, cursor.fetchall(), strict=True):
                 row.scenario = scenario
             owner = str(dataset.pk), dataset.head
-            with cursor.copy(COPY) as copy:
+            with connection.wrap_database_errors, cursor.copy(COPY) as copy:
                 for row in batch:
                     content = row.values, row.expected, row.origin, row.proposal, row.proposal_origin
                     texts = [None if part is None else json_text(part) for part in content]

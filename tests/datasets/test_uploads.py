@@ -1,5 +1,7 @@
+from django.db import IntegrityError, connection
 from django.utils import timezone
 from django_q.models import OrmQ
+from django_q.signing import SignedPackage
 
 from datasets.actions import uploads
 from datasets.examples import Options
@@ -49,3 +51,12 @@ def test_a_worker_imports_a_large_file(server):
         assert upload["status"] == "importing"
         eventually(lambda: api.get(f"/datasets/uploads/{upload['id']}").json()["status"] == "done")
         assert api.get("/datasets/large").json()["rows"] == 6000
+
+
+def test_a_broken_import_is_logged_and_its_row_not_handed_to_the_queue(editor, monkeypatch, caplog):
+    abandoned(editor, monkeypatch)
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER TABLE datasets_row ADD CHECK (false)")
+    task = SignedPackage.loads(OrmQ.objects.get().payload)
+    assert task["func"](*task["args"]) is None
+    assert [entry.exc_info[0] for entry in caplog.records] == [IntegrityError]

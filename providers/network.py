@@ -10,7 +10,7 @@ import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
-from providers.addresses import LINK_LOCAL, guarded_socket, is_loopback
+from providers.addresses import LINK_LOCAL, guarded_socket, is_loopback, web_url
 from providers.failures import Cause, RequestError
 
 CONNECT_SECONDS = 5
@@ -23,7 +23,7 @@ class Transport(AiohttpTransport):
     def get_client(self) -> aiohttp.ClientSession:
         # Many servers close a connection that has been idle for five seconds.
         connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=4, socket_factory=guarded_socket)
-        return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar(), middlewares=[_unworded])
 
 
 class Network:
@@ -36,6 +36,8 @@ class Network:
         self, request: httpx.Request, proxy: str | None, seconds: float, tap: Tap | None = None, megabytes: int = 0
     ) -> tuple[httpx.Response, bytes]:
         if proxy not in self._transports:
+            if proxy and not web_url(proxy):  # aiohttp would speak HTTP to a SOCKS proxy
+                raise RequestError(Cause.SETUP, "cannot be reached: the environment's proxy must be an HTTP proxy.")
             self._transports[proxy] = Transport(verify=_trust(), proxy=httpx.Proxy(proxy) if proxy else None)
         request.extensions["timeout"] = {"connect": CONNECT_SECONDS}
         try:
@@ -63,6 +65,12 @@ def proxy_for(url: httpx.URL) -> str | None:
     if not proxy or is_loopback(url.host) or proxy_bypass(url.netloc.decode()):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def _unworded(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    response = await send(request)
+    response.reason = None  # the transport raises on one that is not UTF-8
+    return response
 
 
 @cache

@@ -80,6 +80,7 @@ def test_the_first_model_judges_once_a_row_and_is_not_asked_again(editor, answer
     experiment = agree(editor, match="judge")
     assert labels(editor) == ["3", "5", None]
     assert (experiment["agreement"]["errored"], [request["model"] for request in mock.requests[9:]]) == (1, ["a", "a"])
+    assert '"groups"' in mock.requests[-1]["messages"][-1]["content"].rpartition("</answer-")[2]
     again = act(editor, experiment, "rerun", only="errored")
     assert (len(mock.requests), again["agreement"]) == (12, experiment["agreement"])
 

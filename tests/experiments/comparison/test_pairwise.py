@@ -53,6 +53,11 @@ def test_it_asks_in_both_orders_and_gives_a_win_rate(judged, mock, editor):
     assert last_audit("experiment.pairs_judged").details["rows"] == 11
 
 
+def test_the_request_ends_with_the_task_and_not_with_an_answer(judged, mock):
+    judged(["one"], ["two"])
+    assert '"winner" ("A", "B" or "tie")' in mock.requests[0]["messages"][-1]["content"].rpartition("</answer-")[2]
+
+
 def test_a_judge_that_favours_a_place_picks_no_winner(judged, mock):
     mock.answer = lambda request: '{"winner": "A"}'
     result = judged(["one"] * 8, ["two"] * 8, limit=5)

@@ -7,6 +7,7 @@ from jobs import actions as jobs
 
 LOOK_SECONDS = 0.02
 RAMP = 4  # more units may be in flight for each that has shown what one costs
+PARTS = 8  # pumps spend unseen by each other, so their parts together must be well below the whole
 
 
 class Budget:
@@ -49,6 +50,6 @@ class Budget:
             jobs.stop(self.revision.job, f"It reached its spending cap of ${self.cap:g}.", interrupt=False)
 
     def _has_room(self, left: float) -> bool:
-        """Units in flight count as the dearest so far. Other pumps spend unseen, so each uses half of what is left."""
+        """Units in flight count as the dearest so far. Each pump risks only a part of what is left."""
         unseen = self.own - self.own_stored + self._running * self._dearest
-        return self._running <= RAMP * self._finished and 2 * unseen < left
+        return self._running <= RAMP * self._finished and PARTS * unseen < left

@@ -146,14 +146,14 @@ def test_stopping_a_judge_keeps_the_answer(editor, mock):
 
 
 def test_a_spending_cap_stops_the_run_at_that_cost(editor, admin, provider, mock, start_pump):
-    start_pump()
+    start_pump(), start_pump()
     set_price(provider, "strong", input=25_000, output=0, actor=admin.actor)  # a dollar a call
     make_sums(editor, 1000)
     mock.answer = lambda request: Answer(add_up(request), delay=0.1)
     experiment = run(editor, spending_cap=50, concurrency=200)
     assert (experiment["status"], experiment["stop_reason"]) == ("stopped", "It reached its spending cap of $50.")
     assert experiment["spent"] == pytest.approx(len(mock.requests))
-    assert 50 <= len(mock.requests) <= 75
+    assert 50 <= len(mock.requests) <= 53
     assert counts(experiment, "errored") == [(0,)]
 
 

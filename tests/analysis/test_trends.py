@@ -3,6 +3,7 @@ from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import pytest
+from django.db.models import F
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
@@ -98,6 +99,17 @@ def test_versions_are_compared_on_the_targets_that_both_decided(editor, larger):
     assert counts == [10, 7, 1, 1, False]
     rate = found["pass_rate"]
     assert [rate["baseline"], rate["candidate"], rate["p"]] == pytest.approx([0.3, 0.9, binomtest(1, 8).pvalue])
+
+
+@pytest.mark.parametrize(("runs", "certain"), [(2, False), (20, True)])
+def test_the_spans_of_one_run_are_one_piece_of_evidence(editor, runs, certain):
+    scored(new_version(editor), "F" * 20, first=1)
+    scored(new_version(editor), "P" * 20, first=1)
+    Result.objects.update(run_id=F("target_id") % runs)
+    found = analysis(editor)["comparison"]
+    rate = found["pass_rate"]
+    assert (found["certain"], rate["low"] > 0, rate["delta"]) == (certain, certain, 1)
+    assert rate["p"] == pytest.approx(binomtest(0, runs).pvalue)
 
 
 def test_of_too_many_pairs_the_newest_are_taken_and_that_is_said(editor, monkeypatch):

@@ -26,6 +26,9 @@ def of_comparison(summary: Summary, production: str) -> Iterator[Finding]:
     elif difference.delta < 0:
         state: Literal["flagged", "failed"] = "failed" if difference.certain else "flagged"
         yield Finding(state, "regression", f"Behind {production} in production. {Reading(summary).sentence}")
+    elif not difference.certain and 2 * difference.scenarios < (total := sum(summary.counts.values())):
+        text = f"Only {difference.scenarios:,} of {rows(total)} could be compared with {production} in production."
+        yield Finding("flagged", "not_compared", text)
     else:
         yield Finding("passed", "regression", f"The pass rate is no lower than that of {production} in production.")
 

@@ -62,6 +62,13 @@ def test_a_later_quick_try_of_production_hides_no_regression(provider, approver,
     assert "Worse by 80.0 points" in refusal.json()["override_reason"][0]
 
 
+def test_a_quick_try_does_not_show_that_a_version_is_no_worse(provider, approver):
+    forced(approver, 1)
+    evidence(approver, 1)
+    review = accepted(promote(approver, 2, run(approver, columns=[column(2)], limit=2)))
+    assert ("not_compared" in found(review, "flagged"), "regression" in found(review, "passed")) == (True, False)
+
+
 def test_with_nothing_to_compare_with_the_review_says_so(approver):
     forced(approver, 1)
     review = accepted(promote(approver, 2, evidence(approver, 2)))

@@ -11,7 +11,7 @@ from history.storable import storable
 from traces.conventions import facts
 from traces.conventions.content import content_of
 from traces.pricing import Prices
-from traces.spans import Kind, SentSpan, is_trial
+from traces.spans import CLIENT_PARENT, Kind, SentSpan, is_trial
 from traces.terms import terms_of
 from traces.text import gist, preview
 
@@ -23,7 +23,7 @@ LABELS = ("name", "kind", "model", "provider", "span_id")
 
 def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
     """JSON columns come as text. Raises ValueError, with the reason, for a span that cannot be stored."""
-    parent_id = span.parent_id if span.parent_id.strip("0") else ""
+    parent_id = span.parent_id if span.parent_id.strip("0") and span.parent_id.lower() != CLIENT_PARENT else ""
     _check(span, parent_id)
     sent: list[Any] = [span.name, span.error, span.attributes, span.events, span.links]
     (name, error, attributes, events, links), repaired = storable(sent)

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from django.db import models
 
-# A trial is a run that Evalsite made itself, as for an experiment's cell. Its trace id says so, so that the spans
-# which a service adds to it are known too, whichever arrive first.
+# A trial is the run behind an experiment's cell. Its trace id says so, so that each of its spans is known for one,
+# whoever sends it and whichever arrives first.
 TRIAL = "e7a15173e57a"
+CLIENT_TRIAL = "e7a15173c11e"  # made by the user's own code, and maybe never ingested, so retention applies
+CLIENT_PARENT = f"{CLIENT_TRIAL}0000"  # a client can choose a trace's id only by making up a parent
 
 
 def trial_id() -> str:
@@ -17,7 +19,7 @@ def trial_id() -> str:
 
 
 def is_trial(trace_id: str) -> bool:
-    return trace_id.lower().startswith(TRIAL)
+    return trace_id.lower().startswith((TRIAL, CLIENT_TRIAL))
 
 
 class Level(models.TextChoices):

@@ -6,6 +6,7 @@ from evalsite_client.gating import Gate, Outcome
 from evalsite_client.prompts import Prompt
 from evalsite_client.shapes import Experiment, Row
 from evalsite_client.tasks import Answer
+from evalsite_client.tracing import experiment_trace
 
 _default = Client()
 
@@ -42,6 +43,7 @@ __all__ = [
     "aevaluate",
     "compare",
     "evaluate",
+    "experiment_trace",
     "gate",
     "get_cells",
     "get_experiment",

@@ -15,7 +15,7 @@ from typing import Any
 from evalsite_client.connection import given
 from evalsite_client.encoding import to_json
 from evalsite_client.shapes import Row
-from evalsite_client.tracing import own_trace
+from evalsite_client.tracing import experiment_trace, untraced
 
 Function = Callable[..., Any]
 ARGUMENTS = ("output", "expected", "inputs", "metadata")
@@ -82,7 +82,7 @@ class Runner:
         inputs = deepcopy({name: value for name, value in row["inputs"].items() if name in self.inputs})
         trace: dict[str, str] = {}
         try:
-            with own_trace(getattr(self.task, "__name__", "task"), row["id"]) as trace:
+            with experiment_trace(getattr(self.task, "__name__", "task")) as trace:
                 result, seconds = await self._call(self.task, inputs)
             answer = result if isinstance(result, Answer) else Answer(result)
             if answer.output is None and answer.tool_calls is None:
@@ -94,7 +94,8 @@ class Runner:
         for scorer in self.scorers:
             arguments = {name: answer.output if name == "output" else known[name] for name in scorer.arguments}
             try:
-                score = _score((await self._call(scorer.function, **arguments))[0])
+                with untraced():
+                    score = _score((await self._call(scorer.function, **arguments))[0])
             except FAILURES as error:
                 cell.setdefault("score_errors", {})[scorer.name] = _described(error)
             else:

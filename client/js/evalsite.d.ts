@@ -114,6 +114,9 @@ export class EvalsiteError extends Error {
   unavailable: boolean;
 }
 
+/** An OpenTelemetry span context to answer one row under. Live evals leave its trace alone. `traceId` is the output's `agentRunId`. */
+export function experimentTrace(): { traceId: string; spanId: string; traceFlags: number; isRemote: boolean };
+
 export class Evalsite {
   constructor(options?: Options);
   experiments: {

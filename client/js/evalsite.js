@@ -19,6 +19,12 @@ export class EvalsiteError extends Error {
   }
 }
 
+// The server knows an experiment's trace by how its id starts, and takes this made-up parent's child for the root.
+export function experimentTrace() {
+  const random = [...crypto.getRandomValues(new Uint8Array(10))].map((byte) => byte.toString(16).padStart(2, "0"));
+  return { traceId: `e7a15173c11e${random.join("")}`, spanId: "e7a15173c11e0000", traceFlags: 1, isRemote: true };
+}
+
 export class Evalsite {
   #url; #key; #timeoutMs; #retries;
   #cache = new Map();

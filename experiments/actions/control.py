@@ -15,6 +15,7 @@ from history.audit import record
 from jobs import actions as jobs
 from jobs.models import Job, Status
 from traces.actions.upkeep import delete_trials
+from traces.spans import is_trial
 
 
 def stop(experiment: Experiment, *, actor: Actor) -> None:
@@ -75,11 +76,12 @@ def delete(experiment: Experiment, *, actor: Actor) -> None:
 
 def _own_traces(experiment: Experiment) -> set[str]:
     """A rescored copy shares the traces of its source, and they stay for as long as either does."""
-    traced = Column.objects.filter(kind__in=[Column.Kind.AGENT, Column.Kind.SERVICE])
+    traced = Column.objects.filter(kind__in=[Column.Kind.AGENT, Column.Kind.SERVICE, Column.Kind.EXTERNAL])
 
     def traces_of(columns: Q) -> set[str]:
         cells = Cell.objects.filter(column__in=list(traced.filter(columns)))
-        return set(cells.values_list(KT("extras__agent_run_id"), flat=True))
+        named = cells.values_list(KT("extras__agent_run_id"), flat=True)
+        return {trace for trace in named if trace and is_trial(trace)}
 
     if not (own := traces_of(Q(experiment=experiment))):
         return own

@@ -10,7 +10,7 @@ from traces.actions.upkeep import change_settings, delete_expired, delete_trials
 from traces.filters import Filter
 from traces.listeners import LISTENERS, Listener
 from traces.models import Conversation, Run, Span
-from traces.spans import Level
+from traces.spans import CLIENT_TRIAL, Level
 
 
 @pytest.fixture
@@ -62,6 +62,15 @@ def test_retention_leaves_a_trial(admin, outcome):
     Run.objects.update(last_seen_at=timezone.now() - timedelta(days=2))
     delete_expired()
     assert Run.objects.get().trace_id == outcome.trace_id
+
+
+def test_retention_takes_a_clients_trial_which_no_cell_may_ever_name(admin, outcome):
+    store_spans([replace(span, trace_id=CLIENT_TRIAL + "ab" * 10) for span in outcome.spans], actor=admin.actor)
+    change_settings(retention_days=1, actor=admin.actor)
+    delete_expired()
+    assert Run.objects.filter(trial=True).update(last_seen_at=timezone.now() - timedelta(days=2)) == 1
+    delete_expired()
+    assert not Span.objects.exists()
 
 
 def test_deleting_trials_leaves_traffic(editor, outcome):

@@ -6,6 +6,7 @@ import pytest
 
 from prompts.templating import compile_messages
 from tests.support.examples import ROOT
+from traces.spans import CLIENT_PARENT, is_trial
 
 
 @pytest.fixture
@@ -16,12 +17,18 @@ def node(reader, relay):
 
     def run(body, **values):
         constants = "".join(f"const {name} = {json.dumps(value)};" for name, value in values.items())
-        start = f"import {{ Evalsite }} from {module}; const evalsite = new Evalsite(); {constants}"
+        start = f"import {{ Evalsite, experimentTrace }} from {module}; const evalsite = new Evalsite(); {constants}"
         ran = reader.run(f"{start} console.log(JSON.stringify(await (async () => {{ {body} }})()));", "js")
         assert ran.returncode == 0, ran.stdout
         return json.loads(ran.stdout)
 
     return run
+
+
+def test_an_experiments_trace_has_ids_that_the_server_knows(node):
+    one, other = node("return [experimentTrace(), experimentTrace()];")
+    assert is_trial(one["traceId"])
+    assert (len(one["traceId"]), one["spanId"], one == other) == (32, CLIENT_PARENT, False)
 
 
 def test_a_big_ingest_goes_in_parts_and_lost_replies_make_one_experiment(node, relay, evalsite, sums):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from accounts.actor import Actor
@@ -15,11 +16,12 @@ from jobs.chores import chore
 from traces.actions.summaries import delete, lock_conversations, sum_conversations
 from traces.listeners import LISTENERS
 from traces.models import Conversation, Run, Span, TraceSettings
-from traces.spans import Level
+from traces.spans import CLIENT_TRIAL, Level
 
 QUIET_BATCH = 2000
 EXPIRY_RUNS = 1000
 EXPIRY_SPANS = 5000
+EXPIRING = (Q(trial=False), Q(trace_id__startswith=CLIENT_TRIAL))  # apart, as each has an index of its own
 
 
 @transaction.atomic
@@ -62,22 +64,26 @@ def _announce_quiet(model: type[Run] | type[Conversation]) -> bool:
 @chore(every=timedelta(minutes=1))
 def delete_expired() -> bool:
     limited = TraceSettings.objects.exclude(retention_days=None).select_related("project")
-    batches = [_delete_batch(each.project, timedelta(days=each.retention_days or 0)) for each in limited]
+    batches = [
+        _delete_batch(each.project, timedelta(days=each.retention_days or 0), which)
+        for each in limited
+        for which in EXPIRING
+    ]
     return any(batches)
 
 
 @transaction.atomic
 def delete_trials(project_id: int, trace_ids: Collection[str]) -> None:
-    """A trial stays for as long as the cell that it explains. Ids of other traces are passed over."""
+    """A trial goes with the cell that it explains. Ids of other traces are passed over."""
     runs = Run.objects.filter(project=project_id, trial=True, trace_id__in=trace_ids)
     Span.objects.filter(run__in=runs).only("pk").delete()
     runs.only("pk").delete()
 
 
 @transaction.atomic
-def _delete_batch(project: Project, age: timedelta) -> bool:
+def _delete_batch(project: Project, age: timedelta, which: Q) -> bool:
     """Whole runs, oldest first. One that is taking in a span just now is passed over."""
-    expired = Run.objects.filter(project=project, trial=False, last_seen_at__lt=Now() - age).order_by("last_seen_at")
+    expired = Run.objects.filter(which, project=project, last_seen_at__lt=Now() - age).order_by("last_seen_at")
     runs, spans = {}, 0
     locked = expired.select_for_update(skip_locked=True).values_list("pk", "conversation_id", "span_count")
     for pk, conversation_id, span_count in locked[:EXPIRY_RUNS]:

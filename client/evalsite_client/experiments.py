@@ -4,7 +4,7 @@ from typing import Any
 
 from evalsite_client.connection import Connection, given, segment
 from evalsite_client.errors import EvalsiteError
-from evalsite_client.gating import PINNED, Gate, NoBaselineError, Rules
+from evalsite_client.gating import MIN_COVERAGE, PINNED, Gate, NoBaselineError, Rules
 from evalsite_client.ingesting import ingest
 from evalsite_client.progress import Progress
 from evalsite_client.shapes import Experiment, Verdict
@@ -102,10 +102,13 @@ class Experiments:
         baseline: Reference = PINNED,
         min_pass_rate: float | None = None,
         min_scores: Mapping[str, float] | None = None,
+        max_scores: Mapping[str, float] | None = None,
         max_errors: int = 0,
+        min_coverage: float = MIN_COVERAGE,
     ) -> Gate:
         """Judge a run against the pinned baseline or a named one. With `baseline="none"`, by the thresholds alone."""
-        rules = Rules(min_pass_rate, min_scores or {}, max_errors)
+        rules = Rules(min_pass_rate, min_scores or {}, max_scores or {}, max_errors, min_coverage)
+        rules.require_a_measure(baseline)
         run = self.wait(experiment)
         try:
             chosen = self.find_baseline(run["dataset_id"], baseline)

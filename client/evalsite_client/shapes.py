@@ -23,6 +23,7 @@ class Counts(TypedDict):
 class ScorerCounts(Counts):
     name: str
     lower_is_better: bool
+    rate_name: str | None
     error_rate: float | None
 
 
@@ -46,6 +47,7 @@ class Comparison(TypedDict):
     sentence: str
     changed: list[str]
     unshared_scorers: list[str]
+    unsampled: int
     counts: dict[str, int]
     pass_rate: dict[str, Any]
 

@@ -45,6 +45,7 @@ class ColumnScorerJson(Passes):
     name: str
     skipped: int
     lower_is_better: bool
+    rate_name: str | None
     error_rate: float | None
 
 
@@ -208,6 +209,7 @@ def _column_json(revision: Revision, column: Column) -> ColumnJson:
                 name=scorer.name,
                 mean_score=own.score.mean,
                 lower_is_better=scorer.lower_is_better,
+                rate_name=scorer.rate_name or None,
                 error_rate=own.error_rate if scorer.rate_name else None,
             )
             for scorer, own in zip(revision.scorers, tally.scorers, strict=True)

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from experiments.comparison.pairing import sampling_order
 from experiments.comparison.scenarios import Scenarios
 from experiments.comparison.sides import Side, read_cells, read_rows
-from experiments.models import Column, Revision
+from experiments.models import Column, Revision, Scorer
 from experiments.ranking import MAX_WEIGHT, Metric, Ranking, frontier
 
 # Each with its label and its weight by default: enough to decide between columns of about the same quality.
@@ -104,13 +104,13 @@ def _measure(revision: Revision) -> Measured:
     def metric(key: str, label: str, values: list[Any]) -> Metric:
         return Metric(key, label, np.array(values or [[np.nan]]), less_is_better=key in EXPENSES)
 
-    def scored(index: int, name: str, lower_is_better: bool) -> Metric:
+    def scored(index: int, scorer: Scorer) -> Metric:
         values = [side.scorer_scores[:, index] for side in sides]
-        if lower_is_better:
-            return metric(f"eval:{name}", f"1 − {name}", [1 - one for one in values])
-        return metric(f"eval:{name}", name, values)
+        if scorer.lower_is_better:
+            return metric(f"eval:{scorer.name}", f"1 − {scorer.name_of_mean}", [1 - one for one in values])
+        return metric(f"eval:{scorer.name}", scorer.name, values)
 
-    evals = [scored(index, scorer.name, scorer.lower_is_better) for index, scorer in enumerate(scorers)]
+    evals = [scored(index, scorer) for index, scorer in enumerate(scorers)]
     expenses = [metric(key, label, [getattr(side, key) for side in sides]) for key, (label, _) in EXPENSES.items()]
     return Measured(answering, evals + expenses, metric("pass_rate", "Pass rate", [side.pass_rate for side in sides]))
 

@@ -259,3 +259,8 @@ class Scorer(Ranged):
     @property
     def rate_name(self) -> str:
         return reach.rate_name(self.graph)
+
+    @property
+    def name_of_mean(self) -> str:
+        """An error rate's own name stands for that of the corpus, which the mean of its rows' scores is not."""
+        return f"{self.name}, mean of rows" if self.rate_name else self.name

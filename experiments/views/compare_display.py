@@ -121,9 +121,10 @@ class Shown:
 
     @property
     def scorers(self) -> list[tuple[str, Figure, Figure]]:
+        names = {scorer.name: scorer.name_of_mean for scorer in self.candidate.revision.scorers}
         return [
             (
-                one.name + " (lower is better)" * one.lower_is_better,
+                names[one.name] + " (lower is better)" * one.lower_is_better,
                 _rate("", one.pass_rate),
                 _score("", one.score, one.lower_is_better),
             )

@@ -3,12 +3,14 @@ from xml.etree import ElementTree
 
 import pytest
 from evalsite_client import Outcome
-from evalsite_client.cli import markdown, yaml_files
+from evalsite_client.cli import markdown, tables, yaml_files
 from evalsite_client.cli.main import main
 from evalsite_client.text import printable
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+
+from tests.support.provider import Answer
 
 AWKWARD = "::error::x | `a` ``b \\| <img src=x> [l](u) @all **b** ]]> \x1b[2J\ufffe\n::warning::y ###[error]"
 
@@ -51,7 +53,10 @@ def ingest(evalsite, sums):
         ({"wrong": 6, "errored": 1}, ["--min-pass-rate", "1"], 3),
         ({"scorers": [{"check": "number"}]}, [], 6),
         ({}, ["--baseline", "nowhere"], 6),
-        ({"wrong": 6}, ["--baseline", "none"], 0),
+        ({"wrong": 6}, ["--baseline", "none"], 2),
+        ({"wrong": 6}, ["--baseline", "none", "--min-pass-rate", "0.5"], 0),
+        ({"errored": 9}, ["--max-errors", "9"], 6),
+        ({"errored": 9}, ["--max-errors", "9", "--min-coverage", "0.25"], 0),
         ({}, ["--min-pass-rate", "90"], 2),
     ],
 )
@@ -70,18 +75,70 @@ def test_a_retry_does_not_pass_against_its_own_regression(evalsite, ingest):
     assert not evalsite.gate(retry)
 
 
-def test_rows_that_the_baseline_cannot_speak_for_are_counted(evalsite, ingest, sums):
+@pytest.mark.parametrize(("kept", "code"), [(3, 6), (9, 6), (10, 0)])
+def test_a_run_whose_rows_were_mostly_edited_does_not_pass(evalsite, ingest, sums, kept, code):
     evalsite.pin(ingest())
-    edited = [{"a": a, "expected": str(a + 1) if a < 3 else "other"} for a in range(12)]
+    edited = [{"a": a, "expected": str(a + 1) if a < kept else "other"} for a in range(12)]
     evalsite.push_dataset(sums, edited, key="a")
-    assert evalsite.gate(ingest()).checks[0].detail.endswith("Only 3 of 12 rows could be compared.")
+    gate = evalsite.gate(ingest())
+    assert gate.outcome == code
+    assert gate.checks[1].detail.startswith(f"{kept} of 12 rows could be compared; it needs 80.0%.")
+
+
+@pytest.mark.parametrize("limits", [(2, 12), (12, 2)])
+def test_rows_that_only_one_side_ran_are_no_evidence(evalsite, sums, limits):
+    old, new = (evalsite.evaluate(sums, lambda inputs: inputs["a"] + 1, limit=limit) for limit in limits)
+    assert "2 of 12 rows could be compared" in repr(evalsite.gate(new, baseline=old))
+    assert evalsite.gate(new, baseline=old, min_coverage=0.1)
+
+
+def test_a_run_that_stopped_early_as_the_better_one_passes(evalsite, mock):
+    evalsite.push_dataset("early", [{"a": a, "expected": "yes"} for a in range(1500)])
+    evalsite.request("POST", "/providers", {"name": "early", "kind": "openai", "base_url": mock.url})
+    evalsite.pin(evalsite.ingest_experiment("early", [{"item_position": at, "output": "no"} for at in range(1500)]))
+    mock.answer = lambda asked: Answer("yes", delay=0.02)
+    columns, scorers = [{"provider": "early", "model": "one"}], [{"check": "exact_match"}]
+    run = evalsite.run_experiment("early", columns, scorers=scorers, early_stopping=True, concurrency=2)
+    assert run["columns"][0]["passed"] < 1200
+    assert (gate := evalsite.gate(run)), gate
+
+
+def test_a_change_cannot_pass_by_dropping_the_scorer_that_it_breaks(evalsite, ingest):
+    lenient, strict = {"check": "regex", "pattern": "."}, {"check": "number"}
+    evalsite.pin(ingest(scorers=[lenient, strict]))
+    assert "changed or left out: Number" in repr(evalsite.gate(ingest(wrong=12, scorers=[lenient])))
+    assert evalsite.gate(ingest(scorers=[lenient, strict, {"check": "contains"}]))
+
+
+def test_a_threshold_is_not_met_by_a_few_scored_cells(evalsite, sums):
+    def rare(inputs):
+        return True if inputs["a"] < 2 else None
+
+    alone = evalsite.evaluate(sums, str, scorers=[rare])
+    beside = evalsite.evaluate(sums, str, scorers=[lambda: True, {"function": rare, "required": False}])
+    assert "2 of 12 cells have a pass or a fail" in repr(evalsite.gate(alone, baseline="none", min_pass_rate=1))
+    assert "It scored only 2 of 12 cells" in repr(evalsite.gate(beside, baseline="none", min_scores={"rare": 1}))
+
+
+def test_an_error_rate_is_capped_and_shown_as_that_of_the_corpus(evalsite, command):
+    evalsite.push_dataset("heard", [{"n": 1, "expected": "one"}, {"n": 2, "expected": "a b c d e f g h i"}])
+    outputs = [{"item_position": 0, "output": "won"}, {"item_position": 1, "output": "a b c d e f g h i"}]
+    run = evalsite.ingest_experiment("heard", outputs, scorers=[{"check": "word_error_rate"}])
+    gates = [evalsite.gate(run, baseline="none", max_scores={"Word error rate": cap}) for cap in (0.1, 0.09)]
+    assert [gate.outcome for gate in gates] == [Outcome.PASSED, Outcome.THRESHOLD]
+    assert tables.scores(run)[1:] == [["Word error rate", "10.0%"], ["Word error rate, mean of rows", "50.0%"]]
+
+
+def test_a_score_that_is_better_when_higher_takes_no_cap(evalsite, ingest):
+    assert "belongs in min_scores" in repr(evalsite.gate(ingest(), baseline="none", max_scores={"Exact match": 1}))
 
 
 def test_missing_cells_and_broken_scorers_count_as_errors(evalsite, sums):
     partial = evalsite.ingest_experiment(sums, [{"item_position": 0, "output": "1"}])
     broken = evalsite.evaluate(sums, str, scorers=[lambda inputs: inputs["a"] / inputs["a"]])
     skipped = evalsite.evaluate(sums, str, scorers=[lambda: None])
-    assert [evalsite.gate(run, baseline="none").checks[0].detail for run in (partial, broken, skipped)] == [
+    gates = [evalsite.gate(run, baseline="none", min_pass_rate=0) for run in (partial, broken, skipped)]
+    assert [gate.checks[-1].detail for gate in gates] == [
         "11 cells missing; 0 allowed.",
         "1 cell left unscored by a scorer's error; 0 allowed.",
         "No cell passed or failed, so the run shows nothing.",
@@ -121,7 +178,7 @@ def test_other_peoples_text_stays_text_in_every_report(evalsite, ingest, command
     assert [piece.attrs["href"] for piece in pieces if piece.type == "link_open"] == [run["url"]]
 
     suite = ElementTree.parse(tmp_path / "out/junit.xml").find("testsuite")
-    assert (suite.get("tests"), suite.get("failures")) == ("2", "2")
+    assert (suite.get("tests"), suite.get("failures")) == ("3", "2")
     assert f"Expected: 1\nBaseline: 1\nThis run: {printable(AWKWARD)}" in suite.find("testcase/failure").text
 
 
@@ -148,8 +205,8 @@ def test_ordinary_text_is_shown_as_it_is():
 
 def test_a_scorers_name_stays_text_in_a_check(evalsite, ingest):
     gate = evalsite.gate(ingest(), baseline="none", min_scores={"www.example.com": 0, "brief": 0})
-    assert "| `Mean of www.example.com` |" in markdown.summary(gate)
-    assert "| Mean of brief |" in markdown.summary(gate)
+    assert "| `www.example.com` |" in markdown.summary(gate)
+    assert "| brief |" in markdown.summary(gate)
 
 
 def test_with_no_baseline_nothing_is_run_and_the_reports_say_why(evalsite, sums, command, tmp_path):

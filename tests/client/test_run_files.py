@@ -37,7 +37,11 @@ def test_an_agent_runs_beside_a_service(gate, receiver):
 
 @pytest.mark.parametrize(
     ("rule", "code", "words"),
-    [("min_pass_rate: 1", 0, "100.0%"), ("min_scores: {Word error rate: 0.1}", 4, "Lower is better")],
+    [
+        ("min_pass_rate: 1", 0, "100.0%"),
+        ("min_scores: {Word error rate: 0.1}", 4, "Lower is better"),
+        ("max_scores: {Word error rate: 0.1}", 4, "0.250; it may be 0.1 at most."),
+    ],
 )
 def test_a_transcription_is_gated_but_never_on_having_enough_errors(gate, rule, code, words):
     clip = gate.api.post("/media", files={"file": ("a.wav", spoken("one two three four"))}).json()["reference"]

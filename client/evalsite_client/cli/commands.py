@@ -89,9 +89,10 @@ def gate(client: Client, asked: Namespace) -> int:
         file = RunFile(Path(target))
         options = given(**file.gate) | options
         # Both are checked before the run is paid for.
-        Rules(options.get("min_pass_rate"), options.get("min_scores", {}), options.get("max_errors", 0))
+        wanted = str(options.pop("baseline", PINNED))
+        Rules(**options).require_a_measure(wanted)
         try:
-            baseline = client.find_baseline(file.spec["dataset"], str(options.get("baseline", PINNED)))
+            baseline = client.find_baseline(file.spec["dataset"], wanted)
         except NoBaselineError as error:
             _write(asked.markdown, markdown.no_baseline(str(error)).encode())
             _write(asked.junit, junit.no_baseline(file.spec["dataset"], str(error)))

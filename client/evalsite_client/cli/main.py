@@ -16,7 +16,7 @@ from evalsite_client.text import printable
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 EPILOG = """The server and the project come from EVALSITE_URL and EVALSITE_API_KEY.
 Exit codes: 0 passed, 1 a request failed, 2 a wrong option or file, 3 a certain regression, 4 a missed threshold,
-5 errored cells, 6 nothing to compare with."""
+5 errored cells, 6 too little to go on."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -93,6 +93,7 @@ def _parser() -> ArgumentParser:
     add("--baseline", help="pinned (the default), an experiment's name or id, or none")
     add("--min-pass-rate", type=float, metavar="RATE", help="from 0 to 1")
     add("--max-errors", type=int, metavar="CELLS", help="by default, 0")
+    add("--min-coverage", type=float, metavar="SHARE", help="of the rows, to be compared; by default, 0.8")
     add("--markdown", type=Path, metavar="FILE", help="write a summary for a pull request")
     add("--junit", type=Path, metavar="FILE", help="write JUnit XML")
 

@@ -12,7 +12,7 @@ from evalsite_client.client import Client
 from evalsite_client.shapes import Experiment
 from evalsite_client.tasks import Function
 
-GATE_OPTIONS = ("baseline", "min_pass_rate", "min_scores", "max_errors")
+GATE_OPTIONS = ("baseline", "min_pass_rate", "min_scores", "max_scores", "max_errors", "min_coverage")
 
 
 class RunFile:

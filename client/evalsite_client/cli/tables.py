@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalsite_client.shapes import Experiment, Verdict
+from evalsite_client.shapes import Experiment, ScorerCounts, Verdict
 from evalsite_client.text import counted, percent, printable
 
 Table = list[list[str]]
@@ -33,16 +33,20 @@ def results(run: Experiment) -> Table:
 
 
 def scores(run: Experiment) -> Table:
-    headings = ["Mean score", *(printable(column["label"], 24) for column in run["columns"])]
-    lines = [
-        [printable(scorer["name"], 40)]
-        + [
-            _figure(own["mean_score"], "{:.3f}") + (f" ({own['errored']:,} errored)" if own["errored"] else "")
-            for own in (column["scorers"][place] for column in run["columns"])
-        ]
-        for place, scorer in enumerate(run["scorers"])
-    ]
-    return [headings, *lines]
+    """As in the run's grid, an error rate is that of the corpus, and the mean of its rows has a name of its own."""
+    lines = [["Score", *(printable(column["label"], 24) for column in run["columns"])]]
+    for across in zip(*(column["scorers"] for column in run["columns"]), strict=True):
+        name = printable(across[0]["name"], 40)
+        if across[0]["rate_name"]:
+            lines.append([name, *(percent(own["error_rate"]) + _errored(own) for own in across)])
+            lines.append([f"{name}, mean of rows", *(percent(own["mean_score"]) for own in across)])
+        else:
+            lines.append([name, *(_figure(own["mean_score"], "{:.3f}") + _errored(own) for own in across)])
+    return lines
+
+
+def _errored(scorer: ScorerCounts) -> str:
+    return f" ({scorer['errored']:,} errored)" if scorer["errored"] else ""
 
 
 def errors(run: Experiment) -> Table:

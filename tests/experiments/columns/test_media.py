@@ -3,6 +3,7 @@ import base64
 import jiwer
 import pytest
 from django.core.files.storage import default_storage
+from django.urls import reverse
 from django.utils import timezone
 
 from benchmarks.provider import picture, spoken
@@ -234,9 +235,13 @@ def test_a_columns_error_rate_is_jiwers_over_the_whole_corpus(editor, mock):
 
     assert [scorer["error_rate"] for scorer in experiment["columns"][0]["scorers"]] == rates
     page = editor.client.get(experiment["url"]).text
-    assert ("WER <b>45.5%</b>" in page, "Mean WER of a row</dt><dd>66.7%" in page) == (True, True)
+    assert ("WER <b>45.5%</b>" in page, "WER, mean of rows</dt><dd>66.7%" in page) == (True, True)
     again = act(editor, experiment, "rerun", column=experiment["columns"][0]["id"], position=0)
     assert [scorer["error_rate"] for scorer in again["columns"][0]["scorers"]] == rates
+    later = run(editor, type="stt", columns=[stt()], scorers=scorers)
+    pair = {"baseline": again["columns"][0]["id"], "candidate": later["columns"][0]["id"]}
+    compared = editor.client.get(reverse("experiments:compare", args=[editor.actor.project.slug]), pair)
+    assert "Word error rate, mean of rows (lower is better)" in compared.text
 
 
 def test_only_runs_that_can_be_compared_are_offered(editor, rows):

@@ -43,7 +43,7 @@ def back_up(path: Path) -> str:
         raise StartError(
             f"{done} It lacks {lost:,} that are not in this host's storage. Do all hosts share one?{earlier}"
         )
-    return done
+    return f"{done} It is not encrypted, and unlocks every provider key."
 
 
 @transaction.atomic

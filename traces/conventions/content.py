@@ -17,8 +17,8 @@ from traces.spans import Kind
 INPUT = ("input.value", "gen_ai.tool.call.arguments", "traceloop.entity.input", "gen_ai.prompt")
 OUTPUT = ("output.value", "gen_ai.tool.call.result", "traceloop.entity.output", "gen_ai.completion")
 # These go first: beside a completion's text, `input.value` and `output.value` hold the whole request and reply.
-INPUT_TEXT = ("llm.prompts.0.prompt.text", "gen_ai.retrieval.query.text")
-OUTPUT_TEXT = "llm.choices.0.completion.text"
+PROMPT, COMPLETION = "llm.prompts.0.prompt.text", "llm.choices.0.completion.text"
+QUERY = "gen_ai.retrieval.query.text"
 # Parts that are not what was said. They stay in the attributes.
 ASIDES = ("reasoning", "compaction", "server_tool_call", "server_tool_call_response")
 LISTS = (
@@ -45,14 +45,15 @@ def content_of(attributes: Attributes, kind: str, name: str) -> Content:
     )
     # The Responses API's reasoning comes as a turn of its own, of which nothing is left.
     asked = [turn for turn in asked if turn != {"role": "assistant", "content": None}]
-    given = asked or next(filter(None, map(attributes.get, INPUT_TEXT)), None)
-    given = given or _plain(attributes, INPUT, "input.mime_type")
+    text = attributes.get(PROMPT) or attributes.get(QUERY)
+    given = asked or text or _plain(attributes, INPUT, "input.mime_type")
     calls = [call for answer in answers for call in answer.get("tool_calls", ())]
     if answers:
         said = [answer for answer in answers if answer["content"]]
-        output = said if said[1:] else said[0]["content"] if said else None if calls else ""
-    elif OUTPUT_TEXT in attributes:
-        output = attributes[OUTPUT_TEXT]
+        silence = None if calls else ""
+        output = said if said[1:] else said[0]["content"] if said else silence
+    elif COMPLETION in attributes:
+        output = attributes[COMPLETION]
     else:
         output = _documents(attributes, flat) or _plain(attributes, OUTPUT, "output.mime_type")
         if output is None and "gen_ai.output.messages" in attributes:  # recorded, and empty

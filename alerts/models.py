@@ -15,6 +15,7 @@ from evals.reach import lower_is_better
 from history.figures import percentage
 
 MAX_WINDOW_MINUTES = 30 * 24 * 60
+MIN_SAMPLE = 20
 
 
 class Channel(Named):
@@ -57,7 +58,7 @@ class Rule(Named):
     window_minutes = models.PositiveIntegerField(
         default=60, validators=[MinValueValidator(1), MaxValueValidator(MAX_WINDOW_MINUTES)]
     )
-    min_sample = models.PositiveIntegerField(default=20, validators=[MinValueValidator(1)])
+    min_sample = models.PositiveIntegerField(default=MIN_SAMPLE, validators=[MinValueValidator(1)])
     channels = models.ManyToManyField(Channel, blank=True, related_name="rules")
     enabled = models.BooleanField(default=True)
 

@@ -8,7 +8,7 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from alerts.actions.checking import call_off, check
 from alerts.metrics import Metric
-from alerts.models import Channel, Rule
+from alerts.models import MIN_SAMPLE, Channel, Rule
 from history.audit import record
 
 SETTINGS = ("name", "metric", "threshold", "window_minutes", "min_sample", "enabled")
@@ -20,6 +20,7 @@ def create_rule(*, actor: Actor, channels: Sequence[Channel] = (), **settings: A
     actor.require(Role.EDITOR)
     if Rule.objects.filter(project=actor.project).count() >= MAX_RULES:
         raise ValidationError(f"A project has up to {MAX_RULES} rules.")
+    settings.setdefault("min_sample", None)
     return _save(Rule(project=actor.project, **settings), channels, "alert.rule_created", actor)
 
 
@@ -48,6 +49,8 @@ def delete_rule(rule: Rule, *, actor: Actor) -> None:
 def _save(rule: Rule, channels: Sequence[Channel], action: str, actor: Actor) -> Rule:
     for used in (rule.eval, *channels):
         actor.require(Role.EDITOR, used.project_id)
+    # A sum is exact, and a few dear results can overspend.
+    rule.min_sample = rule.min_sample or (1 if rule.metric == Metric.SPEND else MIN_SAMPLE)
     rule.full_clean(validate_constraints=False)
     highest = 1_000_000 if rule.measure is Metric.SPEND else 1
     if not 0 <= rule.threshold <= highest:  # as NaN is not

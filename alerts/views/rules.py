@@ -11,7 +11,7 @@ from accounts.models import Project
 from accounts.roles import Role
 from alerts.actions import rules
 from alerts.metrics import Metric, span_of
-from alerts.models import Channel, Rule
+from alerts.models import MIN_SAMPLE, Channel, Rule
 from evals.models import Eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
@@ -32,7 +32,10 @@ class RuleForm(forms.Form):
     threshold = forms.FloatField(min_value=0, initial=90)
     window_minutes = forms.TypedChoiceField(label="In the last", coerce=int, initial=60)
     min_sample = forms.IntegerField(
-        label="Minimum sample", min_value=1, initial=20, help_text="With fewer results in the window, it does not fire."
+        label="Minimum sample",
+        min_value=1,
+        required=False,
+        help_text=f"With fewer results, it does not fire. By default {MIN_SAMPLE}, or 1 for spend.",
     )
     channels = forms.ModelMultipleChoiceField(
         Channel.objects.none(), required=False, widget=forms.CheckboxSelectMultiple

@@ -67,6 +67,13 @@ def test_a_score_of_which_less_is_better_fires_above(editor):
     assert (rule["way"], rule["status"]) == ("above", "firing")
 
 
+@pytest.mark.parametrize(("metric", "status"), [("spend", "firing"), ("pass_rate", "waiting")])
+def test_by_default_a_few_dear_results_are_enough_for_spend_alone(editor, version, metric, status):
+    scored(version, "FF", cost=50)
+    rule = {"name": "Few", "eval": "tone", "metric": metric, "threshold": 1}
+    assert editor.api.post("/api/v1/alerts/rules", rule).json()["status"] == status
+
+
 def test_spend_recovers_when_traffic_stops(editor, version):
     scored(version, "PPPPP", cost=1)
     add_rule(editor, metric="spend", threshold=1)

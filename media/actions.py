@@ -1,8 +1,8 @@
 """Taking files in, and letting go of those that nothing refers to."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 from typing import IO
 
@@ -17,16 +17,14 @@ from accounts.models import Project
 from accounts.roles import Role
 from history.audit import record
 from jobs.chores import chore
-from media import store
+from media import store, uses
 from media.content import MAX_BYTES, identify
 from media.models import MediaFile
 from media.store import Written
-from media.uses import digests_in_use
 
 WRITERS = 4
 SWEPT_AT_ONCE = 1000
 LOOK_AGAIN = timedelta(days=7)
-ERASABLE = ("datasets.Row", "experiments.Cell")
 
 Files = Mapping[Written, Callable[[], bytes]]  # each with the way to read it, so that only a few are in memory
 
@@ -57,20 +55,15 @@ def keep(files: Files, *, actor: Actor) -> None:
         list(writers.map(lambda one: store.put(actor.project.pk, one.reference, files[one]()), files))
 
 
-@contextmanager
-def releasing(project_id: int) -> Iterator[None]:
-    """Inside a transaction, remove at once the files whose last use, by a row or an answer, this block ends."""
-    held = MediaFile.objects.filter(project=project_id)
-    before = digests_in_use(project_id, ERASABLE) if held.exists() else set()
-    yield
-    if before and (released := before - digests_in_use(project_id, ERASABLE)):
-        _remove_unused(project_id, held.filter(digest__in=released))
+def release(project_id: int, digests: set[str]) -> None:
+    """Inside a transaction that has ended uses of these files, remove at once those that have no other."""
+    _remove_unused(project_id, MediaFile.objects.filter(project=project_id, digest__in=digests))
 
 
 @chore(every=timedelta(hours=6), only_if="EXISTS (SELECT FROM media_mediafile WHERE check_at < now())")
 @transaction.atomic
 def sweep() -> bool:
-    """One project at a time, as finding what is in use reads all its records."""
+    """One project at a time, as finding what is in use may read all its rows and cells."""
     due = MediaFile.objects.filter(check_at__lt=timezone.now())
     project_id = due.values_list("project", flat=True).first()
     if project_id is None:
@@ -99,7 +92,7 @@ def sweep_strays() -> None:
 def _remove_unused(project_id: int, files: QuerySet[MediaFile], at_most: int | None = None) -> int:
     """The lock comes first, so that an import which brings one of them again is either seen or kept waiting."""
     locked = list(files.select_for_update().order_by("digest").values_list("digest", flat=True))
-    unused = list(set(locked) - digests_in_use(project_id))[:at_most]
+    unused = list(uses.unused(project_id, locked))[:at_most]
     files.filter(digest__in=unused).delete()
     for digest in unused:
         default_storage.delete(store.thumbnail_path_of(project_id, digest))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
-from django.db.models import BooleanField, F, FloatField, Func, Q, TextField, Value
+from django.db.models import F, FloatField, Func, Q, TextField, Value
 from django.db.models.lookups import Exact, GreaterThanOrEqual, IContains, LessThan
 from django.utils import timezone
 
 from history.fields import as_text
 from history.storable import storable
 from traces.spans import Kind, Level
-from traces.terms import is_tagged, key_tag, tag
+from traces.terms import has_terms, is_tagged, key_tag, tag
 
 MAX_LENGTH = 1000
 
@@ -63,18 +63,6 @@ FIELDS = {
 }
 # The fields that take a `key`, and what to say if it is missing.
 KEYED = {"attribute": "Name the attribute, as in deployment.environment.", "eval": "Name the eval."}
-
-
-def has_terms(query: str) -> Q:
-    return Q(
-        Func(
-            F("terms"),
-            Value(query),
-            arg_joiner=" @@ ",
-            template="(%(expressions)s::tsquery)",
-            output_field=BooleanField(),
-        )
-    )
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Project
 from history.storable import storable
-from traces.conditions import Condition, has_terms
+from traces.conditions import Condition
 from traces.listeners import with_verdict
 from traces.models import MODELS, Conversation, Run, Span
 from traces.reading import SPAN_ID
 from traces.spans import Level
-from traces.terms import query_for, tag
+from traces.terms import has_terms, query_for, tag
 
 MAX_CONDITIONS = 20
 MAX_SEARCH = 200

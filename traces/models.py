@@ -14,6 +14,7 @@ from accounts.models import Project
 from datasets.models import Dataset
 from history.fields import OrderedJSONField
 from traces.spans import Kind, Level
+from traces.terms import NAMES_MEDIA, has_terms
 
 # The index that orders a list also holds what filters read, so even one that matches nothing reads no row.
 FILTERED = ["name", "errors", "duration_ms", "tokens", "cost", "trial"]
@@ -113,6 +114,7 @@ class Span(Traffic):
 
     level = Level.SPAN
     CONTENT = ("input", "output", "tool_calls", "tools", "attributes", "events", "links", "terms")
+    MAY_NAME_MEDIA = has_terms(NAMES_MEDIA)  # media.uses reads only these
 
     run = models.ForeignKey(Run, models.DO_NOTHING, related_name="spans", db_constraint=False, db_index=False)
     span_id = models.CharField(max_length=16, db_collation="C")

@@ -8,11 +8,12 @@ import orjson
 from datasets.values import spelled_calls
 from history.fields import json_text
 from history.storable import storable
+from media import references
 from traces.conventions import facts
 from traces.conventions.content import content_of
 from traces.pricing import Prices
 from traces.spans import CLIENT_PARENT, Kind, SentSpan, is_trial
-from traces.terms import terms_of
+from traces.terms import NAMES_MEDIA, terms_of
 from traces.text import gist, preview
 
 MAX_ATTRIBUTES = 20_000
@@ -73,6 +74,8 @@ def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
     columns["terms"] = terms_of(
         [content.input, content.output, asked_calls, f"{name} {model}", error], attributes, labels
     )
+    if any(references.PREFIX in text for text in columns.values() if isinstance(text, str)):
+        columns["terms"] += f" {NAMES_MEDIA}"
     return columns
 
 

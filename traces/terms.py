@@ -6,12 +6,15 @@ from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
+from django.db.models import BooleanField, F, Func, Q, Value
+
 from traces.text import texts_in
 
 SEARCHED_CHARACTERS = 20_000
 WORD_LENGTH = 64
 TAGGED_LENGTH = 200
 PREFIX_FROM = 4
+NAMES_MEDIA = "_media"  # the term of a span that may hold a reference to a file
 
 # Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -55,6 +58,11 @@ def is_tagged(text: str) -> bool:
 def query_for(search: str) -> str:
     """A tsquery for all the words. "refund" also finds "refunds", but 1234 does not find 12345."""
     return " & ".join(word + ":*" * (word.isalpha() and len(word) >= PREFIX_FROM) for word in sorted(words(search)))
+
+
+def has_terms(query: str) -> Q:
+    template = "(%(expressions)s::tsquery)"
+    return Q(Func(F("terms"), Value(query), arg_joiner=" @@ ", template=template, output_field=BooleanField()))
 
 
 def _searched(value: Any) -> str:

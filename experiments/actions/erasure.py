@@ -6,13 +6,14 @@ from datasets.actions.erasure import ERASERS
 from datasets.models import Dataset
 from experiments.models import Cell, Comment, Judging, Revision
 from jobs.models import ACTIVE, Job
+from media.uses import named_by
 from traces.actions.upkeep import delete_trials
 
 ERASED = "Erased."
 
 
 @ERASERS.append
-def _erase_results(dataset: Dataset, scenario: int) -> None:
+def _erase_results(dataset: Dataset, scenario: int) -> set[str]:
     list(dataset.experiments.select_for_update(no_key=True).values_list("pk"))  # or a rerun could copy the answers
     judgings = Judging.objects.filter(comparison__revision__experiment__dataset=dataset).select_related("comparison")
     revisions = Revision.objects.filter(experiment__dataset=dataset)
@@ -20,6 +21,7 @@ def _erase_results(dataset: Dataset, scenario: int) -> None:
         raise ValidationError("A run on this dataset could still write the row's answers. Stop it, or wait for it.")
 
     cells = list(Cell.objects.filter(column__experiment__dataset=dataset, scenario=scenario))
+    files = named_by(Cell.objects.filter(pk__in=[cell.pk for cell in cells]))
     delete_trials(dataset.project_id, [trace for cell in cells if (trace := cell.extras.get("agent_run_id"))])
     Comment.objects.filter(cell__in=cells).update(text=ERASED)
     for judging in judgings:
@@ -40,3 +42,4 @@ def _erase_results(dataset: Dataset, scenario: int) -> None:
         cell.extras = {"scores": scores} if scores else {}
         cell.notes = [{"reason": ERASED} for _ in cell.notes]
     Cell.objects.bulk_update(cells, ["output", "tool_calls", "error", "extras", "notes"])
+    return files

@@ -5,6 +5,8 @@ from uuid import uuid4
 
 from django.apps import apps
 from django.core.files.storage import default_storage
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts.models import Project
@@ -19,6 +21,8 @@ from tests.agents.support import published, step
 from tests.datasets.factories import make_dataset
 from tests.experiments.factories import ingest
 from tests.media.samples import audio, image, stored
+from tests.traces.sending import said, send, span
+from traces.models import Span
 
 
 def left(project, files):
@@ -72,12 +76,31 @@ def test_a_file_stays_whatever_names_it(editor, project, provider, pump):
     assert left(project, files) == {in_agent, in_comment, in_part, in_call}
 
 
-def test_graphs_and_traces_are_among_the_places_that_are_read():
-    read = {model._meta.label: (path, fields) for model, path, fields in uses.places()}
-    assert read["evals.EvalVersion"][0] == "eval__project"
-    assert "graph" in read["experiments.Scorer"][1]
-    assert {"input", "output", "attributes"} <= set(read["traces.Span"][1])
-    assert all(apps.get_model(label) for label in (*uses.QUOTING, *actions.ERASABLE))
+def test_graphs_are_among_the_places_that_are_read():
+    read = {model._meta.label: path for model, path in uses.places()}
+    assert (read["evals.EvalVersion"], read["experiments.Scorer"]) == ("eval__project", "experiment__project")
+    assert all(apps.get_model(label) for label in uses.QUOTING)
+
+
+def test_only_spans_that_name_a_file_are_read_and_they_keep_it(editor, project):
+    files = late, in_attribute, in_error, spare = [stored(project, image(seed)) for seed in range(4)]
+    send(
+        editor,
+        span(1, 0, said("Hello", "word " * 5000 + str(late))),
+        span(2, 0, {"photos": [str(in_attribute)]}),
+        span(3, error=f"Cannot read {in_error}"),
+        span(4, 0, said("Any media?", "None")),
+    )
+    assert Span.objects.filter(Span.MAY_NAME_MEDIA).count() == 3
+    assert uses.unused(project.pk, [file.digest for file in files]) == {spare.digest}
+
+
+def test_the_search_ends_once_every_file_is_found(editor, project):
+    file = stored(project, image(0))
+    make_dataset(editor.actor, [{"photo": str(file)}])
+    with CaptureQueriesContext(connection) as queries:
+        assert not uses.unused(project.pk, [file.digest])
+    assert 'FROM "datasets_row"' in queries[-1]["sql"]
 
 
 def test_bytes_without_a_record_are_swept_unless_they_are_new_or_another_databases(project):

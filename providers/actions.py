@@ -1,4 +1,3 @@
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -14,12 +13,12 @@ from history.audit import record
 from providers import probe
 from providers.addresses import check_base_url
 from providers.chat import Reply
+from providers.encryption import revised
 from providers.formats import check_carried
 from providers.models import RATES, Price, Provider, Recording
 from providers.prices import UNITS
 
 SETTINGS = ("name", "kind", "base_url", "max_concurrency", "timeout_seconds")
-KEY = re.compile(r"[ -~]{0,8000}")
 
 
 @transaction.atomic
@@ -40,12 +39,9 @@ def update_provider(provider: Provider, *, actor: Actor, api_key: str | None = N
     before = _settings_of(provider)
     for name, value in settings.items():
         setattr(provider, name, value)
-    if check_base_url(provider.base_url) != before["base_url"]:
-        # Or an admin could have a key that they may not read sent to a server of their own.
-        if provider.has_key and api_key is None:
-            raise ValidationError({"api_key": "The URL has changed, so enter the key again, or remove it."})
+    if moved := check_base_url(provider.base_url) != before["base_url"]:
         provider.known_models = []
-    _save(provider, api_key)
+    _save(provider, api_key, moved=moved)
     after = _settings_of(provider)
     record(actor, "provider.updated", provider, before=before, after=after, key_changed=api_key is not None)
     return provider
@@ -122,14 +118,11 @@ def create_recorded_provider(name: str, model: str, replies: Mapping[str, Reply]
     return provider
 
 
-def _save(provider: Provider, api_key: str | None) -> None:
+def _save(provider: Provider, api_key: str | None, *, moved: bool = False) -> None:
     _refuse_recorded(provider)
     provider.base_url = check_base_url(provider.base_url)
     provider.clean_fields()
-    if api_key is not None:
-        if not KEY.fullmatch(api_key.strip()):
-            raise ValidationError({"api_key": "A key is one line of up to 8,000 ASCII characters. Copy it again."})
-        provider.set_key(api_key.strip())
+    provider.encrypted_key = revised(provider.encrypted_key, api_key, moved=moved, field="api_key", noun="key")
     provider.check_name()
     provider.save()
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from accounts.models import Named
 from history.fields import OrderedJSONField
-from providers.encryption import decrypt, encrypt
+from providers.encryption import decrypt
 
 MAX_MODEL_NAME = 200
 RATES = ("input", "cached_input", "output", "characters", "minute", "image")
@@ -73,9 +73,6 @@ class Provider(Named):
     def models_for(self, model_type: str) -> list[str]:
         """What a picker offers. With several providers, prefetch "prices"."""
         return [name for name, types in self.types_by_model().items() if model_type in types]
-
-    def set_key(self, key: str) -> None:
-        self.encrypted_key = encrypt(key)
 
     def decrypt_key(self) -> str:
         return decrypt(self.encrypted_key)

@@ -11,9 +11,8 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from agents.models import AgentVersion, Service
 from history.audit import record
-from providers.actions import KEY
 from providers.addresses import check_url
-from providers.encryption import encrypt
+from providers.encryption import revised
 
 SETTINGS = ("name", "url", "header", "max_concurrency", "timeout_seconds")
 OUR_HEADERS = (
@@ -39,10 +38,7 @@ def update_service(service: Service, *, actor: Actor, secret: str | None = None,
     before = _settings_of(service)
     for name, value in settings.items():
         setattr(service, name, value)
-    # Or an admin could have a secret that they may not read sent to a server of their own.
-    if check_url(service.url, "url") != before["url"] and service.has_secret and secret is None:
-        raise ValidationError({"secret": "The URL has changed, so enter the secret again, or remove it."})
-    _save(service, secret)
+    _save(service, secret, moved=check_url(service.url, "url") != before["url"])
     after = _settings_of(service)
     record(actor, "service.changed", service, before=before, after=after, secret_changed=secret is not None)
     return service
@@ -66,15 +62,12 @@ def versions_calling(service: Service) -> QuerySet[AgentVersion]:
     return versions.filter(text__contains=f'"service":"{service.pk}"')
 
 
-def _save(service: Service, secret: str | None) -> None:
+def _save(service: Service, secret: str | None, *, moved: bool = False) -> None:
     service.url = check_url(service.url, "url")
     service.clean_fields()
     if service.header.lower() in OUR_HEADERS:
         raise ValidationError({"header": "Evalsite sets this header itself."})
-    if secret is not None:
-        if not KEY.fullmatch(secret.strip()):
-            raise ValidationError({"secret": "A secret is one line of up to 8,000 ASCII characters. Copy it again."})
-        service.encrypted_secret = encrypt(secret.strip())
+    service.encrypted_secret = revised(service.encrypted_secret, secret, moved=moved, field="secret", noun="secret")
     service.check_name()
     service.save()
 

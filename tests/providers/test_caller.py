@@ -10,6 +10,7 @@ from cryptography.fernet import Fernet
 from providers import network
 from providers.actions import create_recorded_provider, update_provider
 from providers.chat import Reply
+from providers.encryption import encrypt
 from tests.providers.calling import Job, ask, ask_many, question
 from tests.support.provider import Answer, completion, failure
 
@@ -183,7 +184,7 @@ def test_the_key_is_sent_and_never_quoted(provider, mock, admin, padding):
 
 
 def test_a_key_that_cannot_be_decrypted_is_explained(provider, mock, settings):
-    provider.set_key(KEY)
+    provider.encrypted_key = encrypt(KEY)
     settings.ENCRYPTION_KEY = Fernet.generate_key()
     assert "must enter it again" in ask(provider)
     assert mock.requests == []

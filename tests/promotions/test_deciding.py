@@ -155,3 +155,9 @@ def test_the_list_is_filtered_in_a_fixed_number_of_queries(editor, approver, dja
     with django_assert_num_queries(4):
         listed = editor.api.get("/api/v1/reviews?status=pending&prompt=qa").json()["results"]
     assert [one["id"] for one in listed] == waiting[::-1]
+
+
+def test_an_editor_who_approves_is_refused_before_anything_else_is_looked_at(editor):
+    decide(editor, forced(editor, 1), "withdraw")
+    with pytest.raises(PermissionDenied, match="approver role"):
+        reviews.approve(Review.objects.get(), {}, actor=editor.actor)

@@ -90,7 +90,7 @@ def unfinished(rig: Rig, ledger: Ledger) -> Iterator[str]:
 
 
 def missing(rig: Rig, ledger: Ledger) -> Iterator[str]:
-    """A cell or a judgement may be errored, but only by the provider, and no more of them than it spoiled replies."""
+    """A cell or a judgement may be errored, but only by the provider, and only once trying again has failed."""
     cells = {tuple(cell[:3]): cell[3:] for cell in rig.rows(CELLS)}
     columns = [(run, model) for run in ledger.runs for model in MODELS] + [(run, "") for run in ledger.ingests]
     errored, wrong = Counter[str](), []
@@ -105,7 +105,8 @@ def missing(rig: Rig, ledger: Ledger) -> Iterator[str]:
     spans = rig.rows("SELECT trace_id, span_id FROM traces_span JOIN traces_run ON traces_run.id = run_id")
     rescored = {number for (number,) in rig.rows(RESCORED)}
     yield from _wrong("cells are missing or wrong", wrong)
-    yield from _wrong("models have more errors than spoiled replies", list((errored - rig.provider.spoiled).items()))
+    unexcused = [(model, count) for model, count in errored.items() if count > rig.provider.excused[model]]
+    yield from _wrong("models have more errors than their spoiled replies account for", unexcused)
     yield from _wrong("spans are missing", sorted(set(ledger.spans).difference(spans)))
     yield from _wrong("re-scorings lack results", sorted(set(ledger.rescorings) - rescored))
     yield from _found(rig, MISSING)

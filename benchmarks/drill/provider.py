@@ -6,7 +6,7 @@ import socket
 import struct
 import threading
 from asyncio import StreamReader, StreamWriter
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import cycle
@@ -67,7 +67,7 @@ class Provider:
     def __init__(self) -> None:
         self.planned: list[Mischief] = []
         self.spoiling = 0  # connections that Evalsite has yet to give up
-        self.spoiled: Counter[str] = Counter()  # by model
+        self.excused: defaultdict[str, float] = defaultdict(float)  # how many errors each model's replies account for
 
     async def serve(self, reader: StreamReader, writer: StreamWriter) -> None:
         with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
@@ -82,9 +82,10 @@ class Provider:
         model = json.loads(body).get("model")
         if self.planned and model:
             self.spoiling += 1
-            self.spoiled[model] += 1
+            mischief = self.planned.pop()
+            self.excused[model] += 1 if mischief is endless else 1 / 2  # after any other, a call is tried again
             try:
-                await self.planned.pop()(reader, writer)
+                await mischief(reader, writer)
             finally:
                 self.spoiling -= 1
             return False

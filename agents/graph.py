@@ -17,7 +17,7 @@ from agents.tools import Name, Tool
 from evals.checks.base import quote
 from evals.graph import Problem
 from history.fingerprint import fingerprint
-from history.validating import Options, within
+from history.validating import StrictShape, within
 from prompts import templating
 from prompts.content import Content
 
@@ -26,7 +26,7 @@ MAX_TOOLS = 50
 MAX_ROUNDS = 25
 
 
-class Step(Options):
+class Step(StrictShape):
     name: Name
     messages: list[dict[str, Any]]
     provider: str = Field(min_length=1, max_length=120)
@@ -51,14 +51,14 @@ class Step(Options):
         return templating.variables(self.messages)
 
 
-class Drawing(Options):
+class Drawing(StrictShape):
     """A graph as a request gives it."""
 
     steps: list[Any] = Field(min_length=1, max_length=MAX_STEPS)
     tools: list[Any] = Field([], max_length=MAX_TOOLS)
 
 
-class Graph(Options):
+class Graph(StrictShape):
     """Each step comes after those that it reads, so the last gives the answer."""
 
     steps: list[Step]

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from evals.checks.schemas import Validator
 from history.fields import json_text
-from history.validating import Options
+from history.validating import StrictShape
 from jobs import sandbox
 
 MAX_RESULT = sandbox.MAX_RESULT
@@ -28,7 +28,7 @@ def _plain(name: str) -> str:
 Name = Annotated[str, AfterValidator(_plain)]
 
 
-class Tool(Options):
+class Tool(StrictShape):
     name: Name
     kind: Literal["python", "fixed", "service"]
     description: str = Field("", max_length=10_000)

@@ -12,7 +12,7 @@ from evals.graph import Graph
 from evals.scoring import EXTRACTIONS, Scoring
 from evals.steps import KINDS, OPS
 from history.fields import as_text
-from history.validating import Options, refusals
+from history.validating import StrictShape, refusals
 from providers.chat import Chat
 
 MAX_CASES = 20
@@ -41,7 +41,7 @@ The kinds of step, with their options:
 {kinds}"""
 
 
-class Case(Options):
+class Case(StrictShape):
     """An answer with the verdict that it should get, such as a result that was marked wrong."""
 
     output: str

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 import re2
 from pydantic import AfterValidator, Field, model_validator
 
-from history.validating import Options
+from history.validating import StrictShape
 
 
 def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
@@ -29,7 +29,7 @@ def _compilable(pattern: str) -> str:
 Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_compilable)]
 
 
-class Extraction(Options):
+class Extraction(StrictShape):
     after: str | None = Field(None, min_length=1, max_length=200)
     regex: Pattern | None = None
 

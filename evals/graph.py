@@ -18,7 +18,7 @@ from evals.checks.base import PASS_FAIL, YES_NO, Step, clip, quote
 from evals.mapping import complete, default_source
 from evals.steps import KINDS
 from history.fingerprint import fingerprint
-from history.validating import Described, Options, within
+from history.validating import Described, StrictShape, within
 
 Graph = dict[str, Any]
 MAX_STEPS = 50
@@ -55,7 +55,7 @@ class Problem(NamedTuple):
     message: str
 
 
-class DrawnStep(Options):
+class DrawnStep(StrictShape):
     id: Short = "check"
     kind: str
     options: dict[str, Any] = {}
@@ -73,7 +73,7 @@ class DrawnStep(Options):
         return Node(self.id, step, self.routes, self.name, threshold if step.graded else None, self.mapping)
 
 
-class Drawing(Options):
+class Drawing(StrictShape):
     """A graph as a request gives it."""
 
     steps: list[Annotated[Any, Described(DrawnStep)]] = Field(min_length=1, max_length=MAX_STEPS)

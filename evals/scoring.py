@@ -15,7 +15,7 @@ from evals.graph import Graph, Node, fingerprint_of, graph_of, nodes_of, read_ch
 from evals.mapping import complete, default_source, fields_in
 from evals.models import Eval, EvalVersion
 from evals.reach import inputs_of, sources_of
-from history.validating import Described, Options, within
+from history.validating import Described, StrictShape, within
 from providers.formats import check_carried
 from providers.models import Provider
 
@@ -51,7 +51,7 @@ class Pinned(Protocol):
     def required(self) -> bool: ...
 
 
-class Use(Options):
+class Use(StrictShape):
     """What any scorer takes, be it a check or a saved eval."""
 
     name: str = Field("", max_length=120)
@@ -60,7 +60,7 @@ class Use(Options):
     mapping: dict[str, str] = {}
 
 
-class Reference(Options):
+class Reference(StrictShape):
     eval: str
     version: int | None = Field(None, ge=1)
 

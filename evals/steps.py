@@ -11,7 +11,7 @@ from evals.checks.base import NO, PASS_FAIL, TEXT, YES, YES_NO, Choices, Step, V
 from evals.mapping import FACTS
 from evals.results import Answer
 from history.fields import as_text
-from history.validating import Options
+from history.validating import StrictShape
 from media.references import AUDIO, IMAGE
 
 MAX_CONDITIONS = 20
@@ -32,7 +32,7 @@ OPTION_WORDS = {
 }
 
 
-class Condition(Options):
+class Condition(StrictShape):
     field: str = Field(min_length=1, max_length=200)
     op: str = "is"
     value: str | float | bool = ""

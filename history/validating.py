@@ -32,7 +32,7 @@ class Shape(pydantic.BaseModel):
         return validated(cls, given)[0]
 
 
-class Options(Shape):
+class StrictShape(Shape):
     """A shape that is stored and hashed as it was given, so no value is converted and none can change."""
 
     model_config = pydantic.ConfigDict(

@@ -8,25 +8,25 @@ from pydantic import ConfigDict, Field
 
 from agents.running.outcome import Outcome
 from history.fields import as_text
-from history.validating import Options, refusals
+from history.validating import StrictShape, refusals
 from providers.failures import Cause, RequestError
 
 
-class Function(Options):
+class Function(StrictShape):
     model_config = ConfigDict(extra="ignore")
 
     name: str = Field(min_length=1, max_length=200)
     arguments: str | dict[str, Any] = {}
 
 
-class Call(Options):
+class Call(StrictShape):
     model_config = ConfigDict(extra="ignore")
 
     id: str = ""
     function: Function
 
 
-class Answer(Options):
+class Answer(StrictShape):
     model_config = ConfigDict(extra="ignore")
 
     output: Any = None

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, field_validator
 from evals.extraction import Extraction
 from evals.results import Answer, Subject
 from history.fields import as_text
-from history.validating import Options
+from history.validating import StrictShape
 from providers.calls import Call
 from providers.chat import Reply
 from providers.models import ModelType
@@ -38,7 +38,7 @@ class MissingError(Exception):
     """The check lacks what it needs, through no fault of the answer. The message names what."""
 
 
-class Step(Options):
+class Step(StrictShape):
     """What one step of an eval does."""
 
     kind: ClassVar[str]

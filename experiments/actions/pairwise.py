@@ -15,7 +15,7 @@ from experiments.forecast import JUDGE_ANSWER_TOKENS, Forecast, mean_tokens
 from experiments.models import Comparison, Judging
 from experiments.preview import SAMPLE_ROWS
 from history.audit import authorship, record
-from history.validating import Options
+from history.validating import StrictShape
 from jobs import actions as jobs
 from jobs.models import Job
 from providers.models import MAX_MODEL_NAME, Provider
@@ -24,7 +24,7 @@ CONCURRENCY = 16
 ROWS = 200  # enough to know a win rate to about 7 points either way
 
 
-class Request(Options):
+class Request(StrictShape):
     provider: str = Field(min_length=1, max_length=200)
     model: str = Field(min_length=1, max_length=MAX_MODEL_NAME)
     rubric: str = Field("", max_length=20_000)

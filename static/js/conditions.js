@@ -11,6 +11,7 @@ function fit(row) {
   value.hidden = ["present", "absent"].includes(op.value);
   const named = { attribute: ["Attribute name", "deployment.environment"], eval: ["Eval name", "The eval’s name"] }[field.value];
   key.hidden = !named;
+  key.setAttribute("list", `keys-${field.value}`);
   if (named) [key.ariaLabel, key.placeholder] = named;
   row.querySelector("[data-zone]").hidden = !isTime;
 }

@@ -2,12 +2,13 @@ import pytest
 
 from tests.traces.sending import said, send, span, trace_id
 from traces.models import Conversation
+from traces.views.showing import shown_tools
 
 HOME = "/p/support/traces/"
 RUN = f"{HOME}{trace_id(1)}/"
 
 
-@pytest.mark.parametrize(("path", "queries"), [("", 9), ("spans/", 8), ("conversations/", 8), (f"{trace_id(1)}/", 10)])
+@pytest.mark.parametrize(("path", "queries"), [("", 10), ("spans/", 9), ("conversations/", 9), (f"{trace_id(1)}/", 10)])
 def test_queries_do_not_grow_with_the_traffic(editor, django_assert_num_queries, path, queries):
     send(editor, *(span(n, n - 1, said("a", "b", session_id=t), trace=t) for t in range(1, 9) for n in range(1, 9)))
     client = editor.client
@@ -35,7 +36,15 @@ def test_a_big_value_is_a_preview_and_a_size_until_asked_for(editor):
 
 def test_a_link_to_a_span_opens_its_page_of_a_long_waterfall(editor):
     send(editor, *(span(number, number - 1, start=number) for number in range(1, 1500)))
-    assert f'value="{1400:016x}" checked' in editor.client.get(RUN, {"span": f"{1400:016x}"}).text
+    page = editor.client.get(RUN, {"span": f"{1400:016x}"}).text
+    assert f'value="{1400:016x}" checked autofocus' in page
+    assert '"Levels deep">1399<' in page
+
+
+def test_offered_tools_show_by_name():
+    schema = {"name": "search", "description": "Finds pages", "parameters": {"properties": {"query": {}, "top": {}}}}
+    tools = shown_tools([{"type": "function", "function": schema}, {"name": "stop"}, None])
+    assert tools.pairs == [("search(query, top)", "Finds pages"), ("stop()", ""), ("Unnamed()", "")]
 
 
 def test_a_refused_filter_keeps_what_was_typed(traffic, viewer):

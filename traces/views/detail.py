@@ -14,10 +14,10 @@ from traces.models import Conversation, Run, Span
 from traces.spans import Kind, Level, Outline
 from traces.summary import tree
 from traces.text import gist
-from traces.views.showing import shown
+from traces.views.showing import shown, shown_tools
 
 WATERFALL_ROWS = 200
-DEEPEST_INDENT = 12
+DEEPEST_INDENT = 10
 SYMBOLS = {"llm": "sparkles", "tool": "wrench", "agent": "bot", "chain": "link", "retriever": "search"}
 
 
@@ -25,12 +25,16 @@ class Bar(NamedTuple):
     """A row of the waterfall. `left` and `width` are percentages of the run's duration."""
 
     span: Outline
-    indents: range
+    depth: int
     symbol: str
     duration_ms: float
     left: str
     width: str
     scores: list[Score]
+
+    @property
+    def indents(self) -> range:
+        return range(min(self.depth, DEEPEST_INDENT))
 
 
 @member(Role.VIEWER)
@@ -59,7 +63,7 @@ def _bar(run: Run, span: Outline, depth: int, scores: list[Score]) -> Bar:
     width = max(100 * duration / whole, 1)
     left = min(100_000 * (span.started_at - run.started_at).total_seconds() / whole, 100 - width)
     symbol = SYMBOLS.get(span.kind, "circle-dot")
-    return Bar(span, range(min(depth, DEEPEST_INDENT)), symbol, duration, f"{left:.2f}", f"{width:.2f}", scores)
+    return Bar(span, depth, symbol, duration, f"{left:.2f}", f"{width:.2f}", scores)
 
 
 def _run_panel(run: Run) -> dict[str, Any]:
@@ -82,7 +86,7 @@ def _span_panel(run: Run, span_id: str) -> dict[str, Any]:
         "span": span,
         "scores": scores_of(Level.SPAN, [span.pk])[span.pk],
         "sections": [_input(span), _output(span)],
-        "tools": shown(span.tools),
+        "tools": shown_tools(span.tools),
         "events": [shown(event) for event in events],
         "attributes": shown(dict(sorted(span.attributes.items())), 300),
     }

@@ -4,6 +4,7 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.roles import Role
+from evals.models import Eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.links import full_address
 from traces.listeners import scores_of
@@ -34,6 +35,7 @@ def traffic(request: MemberRequest, level: Level) -> HttpResponse:
         "level": level,
         "levels": [Level.RUN, Level.SPAN, Level.CONVERSATION],
         "form": form,
+        "eval_names": Eval.objects.filter(project=project).values_list("name", flat=True),
         "rows": [(item, scores[item.pk]) for item in page.items],
         "choosing": request.actor.can["editor"] and level != Level.CONVERSATION,
         "scored": any(scores.values()),

@@ -4,10 +4,13 @@ import json
 from typing import Any, NamedTuple
 
 from datasets.values import is_chat
+from history.fields import as_text
+from providers.formats.reading import object_of
 from traces.text import part_text
 
 TEXT_LENGTH = 6000
 ITEMS = 100
+LINE = 80
 
 
 class Shown(NamedTuple):
@@ -23,7 +26,9 @@ class Clipper:
         self.clipped = False
 
     def text(self, value: Any) -> str:
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+        text = as_text(value)
+        if len(text) > LINE and not isinstance(value, str):
+            text = json.dumps(value, ensure_ascii=False, indent=2)
         length = 60 if text.startswith("data:") and ";base64," in text[:100] else self.length
         if len(text) <= length:
             return text
@@ -63,3 +68,14 @@ def shown(value: Any, length: int = TEXT_LENGTH) -> Shown | None:
         pairs = list(value.items() if isinstance(value, dict) else enumerate(value, 1))
         return Shown([], [(str(name)[:200], clip.text(inner)) for name, inner in clip.items(pairs)], "", clip.clipped)
     return Shown([], [], clip.text(value), clip.clipped)
+
+
+def shown_tools(tools: list[Any] | None) -> Shown | None:
+    """Each by its name and arguments, with what it is for. The schemas are behind "Show all of it"."""
+    clip, pairs = Clipper(300), []
+    for tool in clip.items(tools or []):
+        function = object_of(object_of(tool).get("function", tool))
+        arguments = ", ".join(object_of(object_of(function.get("parameters")).get("properties")))
+        name = f"{function.get('name', 'Unnamed')}({arguments})"
+        pairs.append((clip.text(name), clip.text(function.get("description") or "")))
+    return Shown([], pairs, "", clipped=True) if pairs else None

@@ -3,7 +3,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.roles import Role
@@ -51,22 +50,18 @@ def production(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
 @member(Role.EDITOR)
 def restore(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
     version = get_object_or_404(find_eval(request, pk).versions, number=number)
-    return announce(request, restore_version(version, actor=request.actor))
+    return announce(request, restore_version(version, actor=request.actor), "evals:versions")
 
 
 def promote(request: MemberRequest, version: EvalVersion) -> HttpResponse:
     """The one way in which a page sets production."""
     set_production(version, actor=request.actor, go_live=not version.needs_expected)
     messages.success(request, f"v{version.number} is in production.")
-    return _to_versions(version)
+    return redirect("evals:versions", request.actor.project.slug, version.eval_id)
 
 
-def announce(request: MemberRequest, draft: EvalVersion) -> HttpResponse:
+def announce(request: MemberRequest, draft: EvalVersion, page: str) -> HttpResponse:
     production = draft.eval.production
     still = f" Nothing changes yet: v{production.number} is still in production." if production else ""
     messages.success(request, f"v{draft.number} is saved as a draft.{still}")
-    return _to_versions(draft)
-
-
-def _to_versions(version: EvalVersion) -> HttpResponse:
-    return redirect(reverse("evals:versions", args=[version.eval.project.slug, version.eval_id]))
+    return redirect(page, request.actor.project.slug, draft.eval_id)

@@ -1,4 +1,5 @@
 // The editor of evals and of agents (templates/cotton/graph_editor.html).
+import { fitCanvas } from "./canvas.js";
 import { paintAll } from "./code-editor.js";
 import "./liveform.js";
 
@@ -8,6 +9,7 @@ let edited = false;
 
 function show() {
   paintAll();
+  fitCanvas();
   if ("open" in dialog.dataset && !dialog.open) dialog.showModal();
 }
 form.addEventListener("redrawn", show);

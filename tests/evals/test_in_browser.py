@@ -112,6 +112,8 @@ def test_build_test_save_and_restore_a_graph_then_use_it_in_an_experiment(site, 
     page.get_by_label("If it answers “no”", exact=True).select_option("end:fail")
     save(page, "Keep as draft", "No grader")
     expect(page.get_by_text("v1 is still in production")).to_be_visible()
+    expect(page.get_by_text("From v2 Draft")).to_be_visible()
+    page.get_by_role("link", name="Versions").click()
     page.get_by_role("button", name="Restore").click()
     expect(page.get_by_role("row", name="v3 Draft")).to_contain_text("Restored v1")
     assert_accessible(page)

@@ -64,7 +64,7 @@ def test_opening_and_saving_changes_nothing(project, editor, provider, graph):
     first = save_eval("same", graph=graph, actor=editor.actor)
     page = address("edit", project, first.eval_id)
     data = editor.client.get(page).context["form"].data
-    assert editor.client.post(page, dict(data.lists()) | {"save": "draft"}).status_code == 302
+    assert editor.client.post(page, dict(data.lists()) | {"save": "draft"}).url == page
     second = Eval.objects.get().latest
     assert (second.number, second.fingerprint, second.defaults) == (2, first.fingerprint, first.defaults)
 

@@ -42,6 +42,7 @@ OFFERED_STEPS = [
 FILTER_FIELDS = ["output", "input", "tool_calls", "name", "kind", "agent", "model", "status", "user", "tokens"]
 FILTER_FIELDS += [name for name in FACTS if name not in ("fields", "steps")]
 LEVELS = "An experiment's answer counts as a span."
+NOTE = "This is the version’s note."
 
 
 class EvalForm(Part):
@@ -52,7 +53,7 @@ class EvalForm(Part):
             self.add_choice("level", "Scores each", Level.choices, Level.SPAN, help_text=LEVELS)
         self.level = saved.level if saved else self.typed("level")
         self.add("required", forms.BooleanField, "In experiments, a cell passes only if this does")
-        self.add("note", TextField, "What changed, and why?", max_length=10_000, widget=forms.Textarea)
+        self.add("note", TextField, "What changed, and why?", NOTE, max_length=10_000, widget=forms.Textarea)
 
 
 @member(Role.EDITOR)
@@ -64,6 +65,9 @@ def edit(request: MemberRequest, pk: UUID | None = None) -> HttpResponse:
     wish = request.POST.get("do", "review" if request.POST else "")
     if "steps" not in data:
         _begin(data, start, request.GET.get("check", ""))
+        if trace := posted(request.GET).get("trace"):
+            put(data, "test", {"source": "trace", "search": trace})
+            data["tab"] = "test"
     graph_form.rearrange(data, wish)
     form, steps = EvalForm(data, saved), GraphForm(data, Catalogue(project))
     graph, problems, scoring = steps.graph() | {"required": bool(form.value("required"))}, steps.problems, None
@@ -76,7 +80,7 @@ def edit(request: MemberRequest, pk: UUID | None = None) -> HttpResponse:
     if saving and not saved:
         _check_name(form, request)
     if "save" in data and scoring and form.is_valid() and (version := _save(request, form, graph, saved)):
-        return promote(request, version) if data["save"] == "production" else announce(request, version)
+        return promote(request, version) if data["save"] == "production" else announce(request, version, "evals:edit")
     trial = TrialForm(data, project, form.level, steps.nodes)
     if not saving:
         form.hush()

@@ -37,13 +37,15 @@ def item(request: MemberRequest, pk: int) -> HttpResponse:
             return _next(request, after=question.pk)
         except ValidationError as error:
             problem = " ".join(error.messages)
-    result = question.result
+    result, left = question.result, open_questions(request.actor)
+    if "eval" in request.GET:
+        left = left.filter(result__eval=result.eval)
     context = {
         "question": question,
         "entry": entries(result.eval, [result])[0],
         "content": content_of(result),
         "rubrics": [] if question.key else [judge.rubric for judge in judges_of(result.version.graph) if judge.rubric],
-        "left": open_questions(request.actor).count(),
+        "left": left.count(),
         "problem": problem,
         "max_note": MAX_NOTE,
     }

@@ -40,6 +40,10 @@ class CapsForm(forms.Form):
     )
 
 
+def _caps_of(watch: Watch) -> dict[str, Any]:
+    return {name: getattr(watch, name) for name in CAPS}
+
+
 class SettingsForm(WindowForm):
     sampling = forms.FloatField(
         label="Share to score (%)",
@@ -50,7 +54,7 @@ class SettingsForm(WindowForm):
 
     def __init__(self, watch: Watch, data: QueryDict | None) -> None:
         initial = {"sampling": f"{watch.sampling * 100:g}", **self.showing(watch.rescore_runs, watch.rescore_hours)}
-        super().__init__(data, initial=initial | {name: getattr(watch, name) for name in CAPS})
+        super().__init__(data, initial=initial | _caps_of(watch))
         self.fields["amount"].required = False
         if watch.daily_cap is not None and not watch.needs_go_ahead:
             self.fields |= CapsForm().fields
@@ -73,11 +77,17 @@ def live(request: MemberRequest, pk: UUID) -> HttpResponse:
                 change_watch(watch.eval, filter=conditions.filter.to_json(), **form.changes(), actor=request.actor)
                 messages.success(request, "Saved. It holds for traffic from now on.")
                 return redirect(request.path)
+    return _page(request, watch, form, conditions, CapsForm(initial=_caps_of(watch)))
+
+
+def _page(
+    request: MemberRequest, watch: Watch, form: SettingsForm, conditions: FilterForm, caps: CapsForm
+) -> HttpResponse:
     context = {"eval": watch.eval, "form": form, "conditions": conditions, **live_state(watch)}
     if watch.needs_go_ahead and watch.eval.production:
         graph = watch.eval.production.graph
-        caps = CapsForm(initial={name: getattr(watch, name) for name in CAPS}) if reach.reaches_judge(graph) else None
-        context |= {"estimate": daily_estimate(watch), "caps": caps, "asks_people": reach.reaches_person(graph)}
+        context["caps"] = caps if reach.reaches_judge(graph) else None
+        context |= {"estimate": daily_estimate(watch), "asks_people": reach.reaches_person(graph)}
     return render(request, "monitoring/live.html", context)
 
 
@@ -110,9 +120,10 @@ def switch(request: MemberRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def go_ahead(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
     saved, form = find_eval(request, pk), CapsForm(request.POST)
+    if "daily_cap" in request.POST and not form.is_valid():
+        watch = Watch.of(saved)
+        return _page(request, watch, SettingsForm(watch, None), FilterForm.showing(watch.wanted), form)
     with refusals_as_messages(request):
-        if "daily_cap" in request.POST and not form.is_valid():
-            raise forms.ValidationError([f"{field.label}: {error}" for field in form for error in field.errors])
         give_go_ahead(saved, version=number, **getattr(form, "cleaned_data", {}), actor=request.actor)
     return redirect("monitoring:live", request.actor.project.slug, pk)
 

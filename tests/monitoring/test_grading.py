@@ -41,6 +41,12 @@ def test_an_item_goes_to_one_grader_at_a_time(grader, editor, admin, waiting):
     assert claim(admin) == waiting[0].pk
 
 
+def test_grading_one_evals_items_counts_only_those(grader, editor, waiting):
+    Result.objects.filter(pk=waiting[1].result_id).update(eval=publish(editor, "other"))
+    address = f"/p/support/grading/{waiting[0].pk}/"
+    assert [grader.client.get(address, query).context["left"] for query in ({}, {"eval": "tone"})] == [2, 1]
+
+
 def test_skipping_frees_the_item(grader, editor, waiting):
     assert claim(grader, after=claim(grader)) == waiting[1].pk
     assert claim(editor) == waiting[0].pk

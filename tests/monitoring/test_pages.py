@@ -49,6 +49,21 @@ def test_a_refused_form_keeps_what_was_typed(editor, home):
     assert all(part in page for part in ('value="poem"', 'value="12.5"', "Span kind is one of"))
 
 
+def test_a_refused_go_ahead_keeps_what_was_typed(editor, provider, home):
+    publish(editor, check=judge())
+    page = editor.client.post(f"{home}live/go-ahead/2/", {"daily_cap": -3, "daily_unpriced_calls": 77}).text
+    assert all(part in page for part in ('value="-3"', 'value="77"', "greater than or equal to 0"))
+    assert Watch.objects.get().needs_go_ahead
+
+
+def test_a_result_opens_the_editor_on_its_own_trace(editor, home):
+    send(editor, span(7, 0, said("?", "maybe"), trace=9, start=-99))
+    at_rest()
+    result = Result.objects.latest("pk")
+    [address] = re.findall(r'href="(\S*edit/\?trace=\w+)"', editor.client.get(result.get_absolute_url()).text)
+    assert editor.client.get(address).context["trial"].picked == str(result.target_id)
+
+
 def test_the_save_dialog_says_what_would_change(editor, home):
     text = words(editor.client.post(f"{home}impact/", {"graph": json.dumps(CONTAINS_NO)}))
     assert "Of 2 verdicts in the last 30 days, <b>2 would change</b> (1 pass to fail, 1 fail to pass)" in text
@@ -96,7 +111,8 @@ def test_the_test_panel_says_when_the_filter_would_skip(editor, home):
 
 def test_a_go_ahead_holds_only_for_the_window_that_was_shown(editor, provider, home):
     publish(editor, check=judge())
-    editor.client.post(f"{home}rescore/", {"amount": 1, "unit": "runs"})
+    asked = words(editor.client.post(f"{home}rescore/", {"amount": 1, "unit": "runs"}))
+    assert "Re-scoring the last 1 run calls a judge, at your provider’s cost." in asked
     shown = Round.objects.get(rescoring=True)
     editor.client.post(f"{home}rescore/", {"amount": 2, "unit": "runs", "confirm": shown.pk})
     assert list(Round.objects.filter(rescoring=True).values_list("job", "last_runs")) == [(None, 2)]

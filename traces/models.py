@@ -39,7 +39,7 @@ class Traffic(models.Model):
     cost = models.FloatField(null=True)
     input_preview = models.TextField(db_default="")
     output_preview = models.TextField(db_default="")
-    trial = models.BooleanField(db_default=False, help_text="An experiment's: never listed, scored live or expired.")
+    trial = models.BooleanField(db_default=False, help_text="An experiment's: never listed, nor scored by live evals.")
 
     class Meta:
         abstract = True

@@ -153,7 +153,7 @@ def test_a_spending_cap_stops_the_run_at_that_cost(editor, admin, provider, mock
     experiment = run(editor, spending_cap=50, concurrency=200)
     assert (experiment["status"], experiment["stop_reason"]) == ("stopped", "It reached its spending cap of $50.")
     assert experiment["spent"] == pytest.approx(len(mock.requests))
-    assert 50 <= len(mock.requests) <= 53
+    assert 50 <= len(mock.requests) <= 57  # a pump that lags may hold an eighth of the cap
     assert counts(experiment, "errored") == [(0,)]
 
 

@@ -92,7 +92,7 @@ class Migration(migrations.Migration):
                 (
                     "trial",
                     models.BooleanField(
-                        db_default=False, help_text="An experiment's: never listed, scored live or expired."
+                        db_default=False, help_text="An experiment's: never listed, nor scored by live evals."
                     ),
                 ),
                 ("span_count", models.PositiveIntegerField(db_default=0)),
@@ -143,7 +143,7 @@ class Migration(migrations.Migration):
                 (
                     "trial",
                     models.BooleanField(
-                        db_default=False, help_text="An experiment's: never listed, scored live or expired."
+                        db_default=False, help_text="An experiment's: never listed, nor scored by live evals."
                     ),
                 ),
                 ("span_count", models.PositiveIntegerField(db_default=0)),
@@ -224,7 +224,7 @@ class Migration(migrations.Migration):
                 (
                     "trial",
                     models.BooleanField(
-                        db_default=False, help_text="An experiment's: never listed, scored live or expired."
+                        db_default=False, help_text="An experiment's: never listed, nor scored by live evals."
                     ),
                 ),
                 ("span_id", models.CharField(db_collation="C", max_length=16)),

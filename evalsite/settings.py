@@ -142,7 +142,7 @@ if OIDC_NAME:
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *map(str.strip, env.list("EVALSITE_ALLOWED_HOSTS", default=[]))]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # Browsers share cookies among the ports of a host, so these are not Django's usual names.
 SESSION_COOKIE_NAME = "evalsite_session"

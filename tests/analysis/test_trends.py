@@ -79,6 +79,13 @@ def test_the_charts_follow_results_that_change_or_go_before_and_after_merging(ed
     assert not Tally.objects.exists()
 
 
+def test_a_cost_that_lacks_some_results_is_a_lower_bound(editor):
+    scored(version := new_version(editor), "P", cost=0.5)
+    assert "≥" not in page(editor, version)
+    scored(version, "F", cost=None)
+    assert "≥ $0.50" in page(editor, version)
+
+
 def test_routes_are_named_by_their_steps(editor, provider):
     version = new_version(editor, graph=triage())
     scored(version, "SSS", route=[0, 6])

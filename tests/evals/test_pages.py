@@ -23,6 +23,11 @@ def test_each_kind_has_a_form_that_can_be_tested_while_empty(project, editor, ki
     assert not Eval.objects.exists()
 
 
+def test_a_judge_without_a_provider_says_what_to_do(project, editor):
+    pages = [editor.client.get(address("new", project), {"check": kind}).text for kind in ("judge", "number")]
+    assert ["An admin can connect a provider" in page for page in pages] == [True, False]
+
+
 def test_a_refused_form_keeps_what_was_typed(project, editor):
     typed = {
         "eval-name": "digits",

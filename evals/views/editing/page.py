@@ -69,7 +69,8 @@ def edit(request: MemberRequest, pk: UUID | None = None) -> HttpResponse:
             put(data, "test", {"source": "trace", "search": trace})
             data["tab"] = "test"
     graph_form.rearrange(data, wish)
-    form, steps = EvalForm(data, saved), GraphForm(data, Catalogue(project))
+    catalogue = Catalogue(project)
+    form, steps = EvalForm(data, saved), GraphForm(data, catalogue)
     graph, problems, scoring = steps.graph() | {"required": bool(form.value("required"))}, steps.problems, None
     try:
         scoring = None if problems else resolve_graph(project, graph)
@@ -110,6 +111,7 @@ def edit(request: MemberRequest, pk: UUID | None = None) -> HttpResponse:
         "reviewing": bool(saving and scoring and set(form.errors) <= {"note", "__all__"}),
         "refused": saving and bool(problems),
         "unsaved": json_text({"graph": json_text(graph)}),
+        "catalogue": catalogue,
         "offered_steps": OFFERED_STEPS,
         "filter_fields": FILTER_FIELDS,
     }

@@ -1,5 +1,6 @@
 // A <form data-live> is posted as it is filled in, and when a button named "do" is pressed. The server draws it again,
 // and only the differences are applied, so focus and whatever has been typed meanwhile stay as they are.
+// A control's data-wish is posted in place of "refresh".
 import { toast } from "./page.js";
 
 const form = document.querySelector("form[data-live]");
@@ -8,7 +9,7 @@ let timer;
 
 form?.addEventListener("input", ({ target }) => {
   clearTimeout(timer);
-  timer = setTimeout(send, target.matches("select, [type=checkbox]") ? 0 : 300, "refresh");
+  timer = setTimeout(send, target.matches("select, [type=checkbox]") ? 0 : 300, target.dataset.wish ?? "refresh");
 });
 form?.addEventListener("submit", (event) => {
   clearTimeout(timer);

@@ -30,6 +30,7 @@ from experiments.views.setup.shelf import Shelf
 from experiments.views.setup.starting import asked_for, edit_spec, fresh_spec, has_expected, repeat_spec, with_contains
 
 RUN = "run"
+SUGGEST = "suggest"  # the dataset was changed before anything else, so the rest starts again from what suits it
 
 
 @member(Role.EDITOR)
@@ -40,18 +41,23 @@ def new(request: MemberRequest) -> HttpResponse:
         return render(request, "experiments/setup/first.html", {"datasets": datasets, "providers": shelf.providers})
 
     context: dict[str, Any] = {}
-    if request.method == "POST":
+    untouched = wish == SUGGEST or (request.method == "GET" and "from" not in request.GET)
+    if untouched:
+        query = request.GET.copy()
+        query.update({"dataset": request.POST.get("run-dataset", "")} if wish else {})
+        data = fill(fresh_spec(query, datasets, shelf), shelf)
+    elif request.method == "POST":
         data = posted(request.POST)
-    elif "from" in request.GET:
+    else:
         source = asked_for(Experiment.objects.whole().filter(project=project), request.GET.get("from", ""))
         if source.dataset not in datasets:
             messages.error(request, f"{source.dataset} is archived. Unarchive it to run on it again.")
             return redirect(source)
         spec, moved = repeat_spec(source, shelf)
         data, context = fill(spec, shelf), {"source": source, "moved": moved}
-    else:
-        data = fill(fresh_spec(request.GET, datasets, shelf), shelf)
     run = NewRunForm(data, datasets, shelf.provider_choices)
+    if untouched:
+        run.fields["dataset"].widget.attrs["data-wish"] = SUGGEST
     if follow_type(data, run.experiment_type, shelf, run.dataset) and wish == RUN:
         wish = ""  # nobody has seen the new columns yet
     context["added"] = rearrange(data, wish, shelf, run.experiment_type, run.dataset)

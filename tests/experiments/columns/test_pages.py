@@ -68,6 +68,19 @@ def test_a_run_does_not_start_on_columns_that_a_change_of_type_has_only_just_mad
     assert Experiment.objects.filter(type="tts").count() == 2
 
 
+def test_the_form_follows_a_dataset_that_is_chosen_before_anything_else(editor):
+    sums = make_dataset(editor.actor, [{"q": "1 + 1", "expected": "2"}], "sums")
+    make_lines(editor.actor)
+    start(editor, type="image", columns=[drawing()], scorers=[])
+    form = Form(editor, "new/")
+    assert form.spec["type"] == "image"
+
+    form.press("suggest", run__dataset=sums.pk)
+    assert (form.spec["type"], [one["check"] for one in form.spec["scorers"]]) == ("llm", ["exact_match"])
+    assert 'data-wish="suggest"' in form.reply.text
+    assert "data-wish" not in form.press("refresh", columns1__model="weak").reply.text
+
+
 def test_each_prompt_has_its_own_models_and_takes_them_along_when_removed(editor):
     make_lines(editor.actor)
     form = Form(editor, "new/").press("refresh", run__type="tts")
@@ -106,6 +119,8 @@ def test_no_page_shows_a_reference(editor, mock, pump, type_, column, shown):
     cell, (old, new) = cells_of(editor, experiment)[0], (one["id"] for one in experiment["columns"])
     home, pair = experiment["url"], f"?baseline={old}&candidate={new}"
     with_media = [home, f"{home}cells/{cell['id']}/", f"{home}rows/1/", f"{home}../compare/rows/{cell['row']}/{pair}"]
+    if type_ != "llm":
+        with_media.append(f"{home}../compare/{pair}&show=unchanged")
 
     for path in [*with_media, f"{home}../compare/{pair}", f"{home}../compare/slices/{pair}", f"{home}ranking/"]:
         page = editor.client.get(path.replace(f"{experiment['id']}/../", ""))

@@ -68,10 +68,15 @@ def new(request: MemberRequest, pk: str, number: int) -> HttpResponse:
 
 
 def _suggested(offered: list[tuple[Column, Tally]], policy: Policy) -> dict[str, UUID]:
-    """The latest scored run, not the most flattering. One on the policy's dataset goes first."""
+    """On the policy's dataset, else the one last used: the latest of the runs with most rows, not the most flattering.
+
+    A quick try on a few rows would turn a certain regression into one that may be noise.
+    """
     scored = [column.experiment for column, tally in offered if tally.scored]
-    best = max(scored, key=lambda run: run.dataset_id == policy.dataset_id, default=None)
-    return {"experiment": best.pk} if best else {}
+    if not scored:
+        return {}
+    dataset = max(scored, key=lambda run: run.dataset_id == policy.dataset_id).dataset_id
+    return {"experiment": max(scored, key=lambda run: (run.dataset_id == dataset, run.row_count)).pk}
 
 
 def _proposed(version: PromptVersion, policy: Policy, evidence: EvidenceForm) -> tuple[Review, Experiment | None]:

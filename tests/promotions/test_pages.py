@@ -2,7 +2,7 @@ import pytest
 
 from experiments.models import Experiment
 from tests.datasets.factories import make_dataset
-from tests.experiments.factories import accepted, sums
+from tests.experiments.factories import STRONG, accepted, run, sums
 from tests.promotions.steps import evidence, forced, in_production, promote, set_rules
 from tests.support.pumps import ended
 from tests.support.team import last_audit
@@ -36,6 +36,12 @@ def test_the_latest_run_is_suggested_and_the_policys_dataset_goes_first(pump, ve
     assert str(admin.client.get(request_page(versions[0])).context["candidate"].experiment.pk) == latest["id"]
     set_rules(admin, dataset="golden")
     assert str(admin.client.get(request_page(versions[0])).context["candidate"].experiment.pk) == golden["id"]
+
+
+def test_a_later_try_on_a_few_rows_is_not_suggested_over_a_whole_run(pump, provider, versions, admin):
+    whole = evidence(admin, 1)
+    run(admin, columns=[STRONG | {"prompt": "qa", "version": 1}], limit=2)
+    assert str(admin.client.get(request_page(versions[0])).context["candidate"].experiment.pk) == whole["id"]
 
 
 def test_nobody_promotes_over_a_production_that_they_did_not_see(versions, approver, admin):
@@ -73,7 +79,7 @@ def test_a_review_takes_a_fixed_number_of_queries(editor, approver, django_asser
     evidence(editor, 1)
     review = accepted(promote(editor, 2, evidence(editor, 2, wrong=range(4))))
     client = approver.client
-    with django_assert_num_queries(15):
+    with django_assert_num_queries(16):
         assert "4 regressed rows" in client.get(f"/p/support/reviews/{review['id']}/").text
     with django_assert_num_queries(8):
         assert "4 regressed, 0 improved" in client.get("/p/support/reviews/").text

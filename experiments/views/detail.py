@@ -19,7 +19,7 @@ from evalsite.pages.paging import Window
 from experiments import grid
 from experiments.exporting import formats_for
 from experiments.lookup import find_revision
-from experiments.models import Column, Revision
+from experiments.models import Column, Consensus, Revision
 from experiments.tally import commonest_errors
 from experiments.views.compare import verdict_context
 
@@ -76,6 +76,15 @@ class GridView:
     @cached_property
     def lines(self) -> list[grid.Line]:
         return grid.lines(self.revision, self.positions[self.window.slice].tolist())
+
+    @property
+    def voted_lines(self) -> list[tuple[grid.Line, Consensus | None]]:
+        """Each with how the vote on its Expected came out. Only the latest revision's votes are kept."""
+        votes = {}
+        if self.is_latest and self.revision.agreed:
+            shown = self.revision.experiment.consensuses.filter(position__in=[line.position for line in self.lines])
+            votes = {vote.position: vote for vote in shown}
+        return [(line, votes.get(line.position)) for line in self.lines]
 
     @cached_property
     def columns(self) -> list[dict[str, Any]]:

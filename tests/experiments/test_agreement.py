@@ -49,7 +49,10 @@ def test_the_majority_becomes_expected_in_a_named_version(editor, answering, pum
     ]
     assert [snapshot.name for snapshot in dataset.snapshots.all()] == ["run 1 agreement", "Imported rows.jsonl"]
     assert [experiment["agreement"][name] for name in ("confirmed", "disagreed", "kept")] == [3, 3, 1]
-    assert "3 rows got Expected · 3 left empty" in editor.client.get(experiment["url"]).text
+    page = editor.client.get(experiment["url"]).text
+    assert "3 rows got Expected · 3 left empty" in page
+    assert [page.count(f">{word}<") for word in ("Got Expected", "Disagreed", "Kept", "agreed")] == [3, 3, 1, 9]
+    assert "This run has no scorer" in page
     assert len(mock.requests) == 21
 
 

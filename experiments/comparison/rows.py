@@ -18,7 +18,7 @@ from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Column, Preference, Scorer
 from history.fields import as_text
-from media.references import described, parse
+from media.references import AUDIO, described, parse
 
 PREVIEW_LENGTH = 300
 FLAGS = ("cost_up", "any_fail", "flaky")
@@ -70,10 +70,12 @@ class Answers:
 
     @property
     def reason(self) -> str:
-        """That of the first scorer that did not pass it."""
+        """That of the first required scorer that did not pass it, else of an optional one if this side did worse."""
         cell = self.telling
-        notes = zip(cell.verdicts, cell.notes, strict=False) if cell else ()
-        return next((str(note.get("reason", ""))[:PREVIEW_LENGTH] for letter, note in notes if letter != "P"), "")
+        results = zip(self.side.revision.scorers, cell.verdicts, cell.notes, strict=False) if cell else ()
+        misses = [(scorer.required, note) for scorer, letter, note in results if letter != "P"]
+        required, note = max(misses, key=lambda miss: miss[0], default=(False, {}))
+        return str(note.get("reason", ""))[:PREVIEW_LENGTH] if required or self.lost else ""
 
     @property
     def score(self) -> float | None:
@@ -109,6 +111,12 @@ class PairedRow:
         if values and all(map(parse, values)) and self.expected:
             values = [self.expected]
         return " · ".join(map(_gist, values))[:PREVIEW_LENGTH]
+
+    @property
+    def recordings(self) -> list[str]:
+        """The audio of the input and of each side's answer, or "" where there is none."""
+        places = [self.inputs.values(), [self.baseline.text], [self.candidate.text]]
+        return [next((one for one in place if (file := parse(one)) and file.kind == AUDIO), "") for place in places]
 
 
 def said(cell: Cell, column: Column) -> str:

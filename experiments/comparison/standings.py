@@ -16,7 +16,7 @@ from experiments.ranking import MAX_WEIGHT, Metric, Ranking, frontier
 
 # Each with its label and its weight by default: enough to decide between columns of about the same quality.
 EXPENSES = {
-    "latency_ms": ("Response time", 1),
+    "latency_ms": ("Latency", 1),
     "output_tokens": ("Completion tokens", 0),
     "tokens": ("Total tokens", 0),
     "cost": ("Cost", 1),

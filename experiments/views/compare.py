@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from accounts.models import Project
 from accounts.roles import Role
+from datasets.models import Snapshot
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.paging import Window
 from experiments.comparison.drawing import Gap
@@ -22,6 +23,7 @@ from experiments.comparison.verdict import Against, verdicts_of
 from experiments.lookup import find_revision
 from experiments.models import Column, Comparison, Experiment, Revision
 from experiments.models.experiment import comparable_types
+from experiments.preview import SAMPLE_ROWS
 from experiments.views.compare_display import Shown, query_for
 from experiments.views.listing import summaries
 from history.diff import word_diff
@@ -103,8 +105,9 @@ def compare_page(request: MemberRequest) -> HttpResponse:
 def compare_slices(request: MemberRequest) -> HttpResponse:
     context = page_context(request, "slices")
     comparison: Comparison = context["shown"].comparison
-    ways = ways_to_slice(comparison.revision.experiment.snapshot)
-    for by in [request.GET["by"]] if request.GET.get("by") in ways else list(ways)[:2]:
+    snapshot = comparison.revision.experiment.snapshot
+    ways = ways_to_slice(snapshot)
+    for by in [request.GET["by"]] if request.GET.get("by") in ways else _likely_ways(snapshot):
         if found := slices(comparison, by):
             break
     gaps = Gap.together(one.difference for one in found)
@@ -126,6 +129,14 @@ def compare_row(request: MemberRequest, scenario: int) -> HttpResponse:
     if context["diffed"]:
         context["diff"] = word_diff(*map(str, texts))
     return render(request, "experiments/comparison/row.html", context)
+
+
+def _likely_ways(snapshot: Snapshot) -> list[str]:
+    """Tags, and the first column whose values repeat in the first rows. Trying each in full would be slow."""
+    rows = list(snapshot.rows.values_list("values", flat=True)[:SAMPLE_ROWS])
+    kinds = {f"column:{one['name']}": len({str(row.get(one["key"])) for row in rows}) for one in snapshot.fields}
+    tags, *columns = ways_to_slice(snapshot)
+    return [tags, *sorted(columns, key=lambda way: not 1 < kinds[way] < len(rows))[:1]]
 
 
 def _from_runs(request: MemberRequest) -> HttpResponse:

@@ -19,6 +19,7 @@ from experiments.comparison.setups import matching
 from experiments.comparison.sides import Side
 from experiments.comparison.summary import SCORE_MOVE, Measure, Outcome, Summary
 from experiments.models import Column, Comparison, Experiment, Revision
+from experiments.resolving import ANSWERS
 
 FIRST_REGRESSIONS = 3
 
@@ -73,6 +74,11 @@ class Shown:
     @property
     def one_run(self) -> bool:
         return bool(self.baseline and self.baseline.experiment == self.candidate.experiment)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the answers are, as a pairwise judge needs."""
+        return self.candidate.experiment.type not in ANSWERS
 
     @property
     def shares(self) -> list[tuple[Outcome, int, str, str]]:

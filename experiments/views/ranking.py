@@ -1,3 +1,4 @@
+import math
 from itertools import pairwise
 from typing import Any
 from uuid import UUID
@@ -19,6 +20,7 @@ FORMATS = {
     "tokens": "{:,.0f}".format,
     "output_tokens": "{:,.0f}".format,
 }
+NAME_WIDTH, NAME_HEIGHT = 0.18, 0.1  # as shares of the chart: dots closer than this go by their rank alone
 
 
 @member(Role.VIEWER)
@@ -52,21 +54,19 @@ def ranking_page(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 def _chart(places: list[Standing]) -> dict[str, Any] | None:
     """Quality against cost."""
-    known = sorted(
-        (
-            (place.cost, place.pass_rate, place)
-            for place in places
-            if place.cost is not None and place.pass_rate is not None
-        ),
-        key=lambda point: point[0],
-    )
-    if not known or not known[-1][0]:
+    known = [(one.cost, one.pass_rate, one) for one in places if one.cost is not None and one.pass_rate is not None]
+    if not (dearest := max((cost for cost, _, _ in known), default=0)):
         return None
-    x, y = Axis.around([0, known[-1][0]], least=0), Axis.around((rate for _, rate, _ in known), least=0.1)
-    points = [(x.across(cost), y.down(rate), place) for cost, rate, place in known]
-    best = [point for point in points if point[2].on_frontier]
+    x, y = Axis.around([0, dearest], least=0), Axis.around((rate for _, rate, _ in known), least=0.1)
+    wide, high = NAME_WIDTH * (x.high - x.low), NAME_HEIGHT * (y.high - y.low)
+    points = []
+    for cost, rate, place in known:
+        crowd = sum(abs(cost - other) < wide and abs(rate - its) < high for other, its, _ in known)
+        points.append((x.across(cost), y.down(rate), place, crowd == 1))
+    best = sorted((point for point in points if point[2].on_frontier), key=lambda point: point[2].cost or 0)
+    decimals = max(2, -math.floor(math.log10(x.step * 1000)))
     return {
-        "across": [(x.across(tick), tags.money(tick * 1000)) for tick in x.ticks],
+        "across": [(x.across(tick), f"${tick * 1000:,.{decimals}f}") for tick in x.ticks],
         "down": [(y.down(tick), f"{tick:.0%}") for tick in y.ticks],
         "points": points,
         "frontier": list(pairwise(best)),

@@ -78,4 +78,4 @@ def _run(setup: Setup, panels: list[PanelForm], request: MemberRequest) -> dict[
         if not setup.problems():
             sound = [form.panel for form in panels if form.panel]
             return {"started": run_panels(sound, setup.spec(), actor=request.actor)}
-    return {"problems": setup.problems()}
+    return {"problems": setup.problems("Panel")}

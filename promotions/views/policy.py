@@ -20,7 +20,7 @@ class PolicyForm(forms.Form):
         help_text="Nobody approves their own request, by page or by key. This cannot be overridden.",
     )
     dataset = forms.ChoiceField(label="Required dataset", required=False)
-    min_rows = forms.IntegerField(label="Minimum rows", required=False, min_value=1, help_text="That were scored.")
+    min_rows = forms.IntegerField(label="Minimum rows scored", required=False, min_value=1)
     min_pass_rate = forms.FloatField(label="Minimum pass rate, in percent", required=False, min_value=0, max_value=100)
 
     def clean_min_pass_rate(self) -> float | None:

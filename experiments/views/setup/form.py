@@ -88,12 +88,12 @@ class Setup:
                 else:
                     self.run.blame(path, messages)
 
-    def problems(self) -> list[Problem]:
-        """In the order of the page."""
+    def problems(self, column: str = "Column") -> list[Problem]:
+        """In the order of the page, which calls each of its columns a `column`."""
         found = [
             *(_problem(1 if name in BASIC else 3, self.run, name, "") for name in self.run.errors),
             *(_problem(2, form, name, f"Prompt {n}") for n, form in enumerate(self.prompts, 1) for name in form.errors),
-            *(_problem(2, form, name, f"Column {n}") for n, form in enumerate(self.columns, 1) for name in form.errors),
+            *(_problem(2, one, name, f"{column} {n}") for n, one in enumerate(self.columns, 1) for name in one.errors),
             *(_problem(3, form, name, form.heading) for form in self.scorers for name in form.errors),
         ]
         return sorted(found, key=lambda problem: problem.step)

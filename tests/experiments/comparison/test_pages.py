@@ -4,11 +4,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from datasets.models import Row
+from datasets.models import Row, Snapshot
 from experiments.comparison.verdict import record_verdict
-from experiments.models import Column
+from experiments.models import Cell, Column
 from experiments.views.compare_display import query_for
-from tests.experiments.comparison.runs import ERROR, MISSING, compared, dataset_of, edited, run_of, side
+from tests.experiments.comparison.runs import ERROR, FIELDS, MISSING, compared, dataset_of, edited, run_of, side
 
 
 @pytest.fixture
@@ -95,12 +95,34 @@ def test_a_row_opens_to_every_repetition_or_to_a_diff(read, project):
     assert "<del>" in read(f"{path}&view=diff")
 
 
+def test_a_row_gives_the_reason_that_decided_it(read, project):
+    snapshot, scorers = dataset_of(project, 1), ("style?", "exact")
+    runs = run_of(snapshot, [(0, 1)], scorers=scorers), run_of(snapshot, [(0, 0)], scorers=scorers)
+    Cell.objects.update(notes=[{"reason": "Too wordy"}, {"reason": "Another number"}])
+    page = read(f"compare/?{query(runs)}")
+    assert (page.count("Too wordy"), page.count("Another number")) == (0, 1)
+
+
+def test_many_columns_are_folded_under_their_grades(read, project):
+    snapshot = dataset_of(project, 10)
+    before = run_of(snapshot, [1] * 10)
+    run = run_of(snapshot, [1] * 10, [0] * 10, [1] * 10, [0] * 10)
+    record_verdict(run, before)
+    page = read(f"{run.experiment_id}/")
+    assert all(words in page for words in ("The three other columns", "Regression × 2", "Tie × 1"))
+
+
 def test_slices_find_where_it_got_worse(read, refunds, viewer):
     assert "Clearly worse only on refunds." in read(f"compare/slices/?{query(refunds)}")
     worst, *rest = viewer.api.get(f"/api/v1/compare/slices?{query(refunds)}&by=column:topic").json()["results"]
     assert (worst["value"], worst["pass_rate"]["delta"], worst["certain"]) == ("refunds", -0.5, True)
     assert worst["pass_rate"]["p"] == pytest.approx(3 * worst["pass_rate"]["p_alone"])
     assert not any(one["certain"] for one in rest)
+
+
+def test_slices_start_with_a_column_whose_values_repeat(read, refunds):
+    Snapshot.objects.update(fields=[field | {"role": "input"} for field in FIELDS])
+    assert "Clearly worse only on refunds." in read(f"compare/slices/?{query(refunds)}")
 
 
 def test_a_row_is_in_the_slice_of_each_of_its_tags(refunds, viewer):

@@ -13,8 +13,8 @@ from accounts.roles import Role
 from agents.graph import Graph
 from agents.models import Service
 from agents.running import Outcome, Runner
-from agents.running.outcome import total
 from datasets.values import spelled_calls
+from history.figures import total
 from history.storable import storable
 from jobs.guest import Guest
 from providers.caller import Caller

@@ -9,6 +9,7 @@ from evals.graph import Graph, nodes_of
 from evals.performing import Performer, UnansweredError
 from evals.results import Known, Result, Subject, Verdict, Visit
 from evals.steps import Ending
+from history.figures import total
 from history.storable import storable
 from providers.chat import CallError
 
@@ -91,6 +92,5 @@ def _with_path(result: Result, path: list[Visit]) -> Result:
     if len(path) == 1:
         result.extracted, result.raw, result.cost = path[0].extracted, path[0].raw, path[0].cost
     else:
-        costs = [visit.cost for visit in path]
-        result.cost = None if None in costs else sum(filter(None, costs), 0.0)
+        result.cost = total([visit.cost for visit in path])
     return result

@@ -1,6 +1,5 @@
 """A version's steps in words, and how two versions differ."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from evals.mapping import describe
 from evals.models import EvalVersion
 from evals.scoring import EXTRACTIONS, drawing_of
 from evals.steps import OPTION_WORDS
+from history.fields import indented
 
 Facts = dict[str, str]
 
@@ -67,7 +67,7 @@ def _in_words(value: Any) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, dict):
-        return json.dumps(value, indent=2, ensure_ascii=False)
+        return indented(value)
     if isinstance(value, list):
         return "\n".join(map(str, value))
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

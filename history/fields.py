@@ -12,6 +12,10 @@ def json_text(value: Any) -> str:
     return COMPACT.encode(value)
 
 
+def indented(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
 def as_text(value: Any) -> str:
     """Text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,4 +1,11 @@
-"""Figures as pages and messages both write them."""
+"""Figures as every app adds them up and writes them."""
+
+from typing import Any
+
+
+def total(figures: list[Any]) -> Any:
+    """Unknown if any part is."""
+    return None if None in figures else sum(figures)
 
 
 def percentage(fraction: float) -> str:

@@ -61,6 +61,14 @@ def validated(model: type[M], given: Any) -> tuple[M, bool]:
         raise ValidationError({NON_FIELD_ERRORS: str(error)}) from None
 
 
+def storable_in(value: Any, field: str) -> tuple[Any, bool]:
+    """`storable`, with its refusal laid on a field."""
+    try:
+        return storable(value)
+    except ValueError as error:
+        raise ValidationError({field: str(error)}) from None
+
+
 @contextmanager
 def within(path: str) -> Iterator[None]:
     """Blame a refusal on the part of the request at `path`."""

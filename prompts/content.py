@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from history.fields import json_text
 from history.fingerprint import fingerprint
-from history.storable import storable
+from history.validating import storable_in
 from prompts.templating import Message
 from providers.params import check_params
 
@@ -47,10 +47,7 @@ class Content:
 
 
 def _stored(field: str, value: Any) -> tuple[Any, bool]:
-    try:
-        value, replaced = storable(value)
-    except ValueError as error:
-        raise ValidationError({field: str(error)}) from error
+    value, replaced = storable_in(value, field)
     if len(json_text(value)) > MAX_CHARACTERS:
         raise ValidationError({field: f"This may hold {MAX_CHARACTERS:,} characters."})
     return value, replaced

@@ -1,12 +1,12 @@
 """A version as people read it: titled blocks of text, alone or set against another version's."""
 
-import json
 from collections.abc import Callable, Hashable, Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from history.diff import Piece, word_diff
+from history.fields import indented
 from prompts import templating
 from prompts.models import Wording
 from prompts.templating import Message
@@ -32,10 +32,6 @@ class Change(NamedTuple):
 def is_plain(message: Message) -> bool:
     """Whether a role and a text are all there is to it."""
     return message.keys() == {"role", "content"} and isinstance(message["content"], str)
-
-
-def indented(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def message_blocks(version: Wording) -> list[Block]:

@@ -69,8 +69,3 @@ def note(span: SentSpan, side: str, value: Any) -> None:
 def note_spend(span: SentSpan, read: int | None, written: int | None, cost: float | None) -> None:
     figures = {"llm.token_count.prompt": read, "llm.token_count.completion": written, "llm.cost.total": cost}
     span.attributes |= {name: figure for name, figure in figures.items() if figure is not None}
-
-
-def total(figures: list[Any]) -> Any:
-    """Unknown if any part is."""
-    return None if None in figures else sum(figures)

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 from agents.graph import Graph, Step
 from agents.running.calling import as_recalled, serve
 from agents.running.line import Line
-from agents.running.outcome import Outcome, note, note_spend, total
+from agents.running.outcome import Outcome, note, note_spend
 from agents.tools import Tool
 from history.fields import as_text
+from history.figures import total
 from prompts.templating import Message, MissingVariableError, TooLongError, compile_messages
 from providers.caller import Caller
 from providers.chat import VERBATIM, CallError, Chat, Reply

@@ -9,10 +9,11 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.actions.rows import UNCHANGED, current
 from datasets.actions.versions import cut, keep_edits
-from datasets.actions.working import editing, explicit, stored, write
+from datasets.actions.working import editing, explicit, write
 from datasets.models import Dataset, Origin, Row, Snapshot
 from datasets.values import as_label, same, same_cells
 from history.audit import record
+from history.validating import storable_in
 
 Outcome = Literal["confirmed", "proposed", "kept", "edited"]
 
@@ -77,7 +78,7 @@ def review(
         elif confirm:
             if as_label(corrected) is None:
                 raise ValidationError({"expected": "An empty label cannot be confirmed. Reject it instead."})
-            row.expected, row.origin = stored(corrected, "expected")[0], explicit(actor)
+            row.expected, row.origin = storable_in(corrected, "expected")[0], explicit(actor)
         row.proposal = row.proposal_origin = None
         write(dataset, [row])
         record(actor, "dataset.proposal_confirmed" if confirm else "dataset.proposal_rejected", dataset, row=scenario)

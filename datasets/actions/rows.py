@@ -10,13 +10,14 @@ from django.db.models.expressions import RawSQL
 
 from accounts.actor import Actor
 from datasets import limits
-from datasets.actions.working import editing, end, explicit, stored, write
+from datasets.actions.working import editing, end, explicit, write
 from datasets.models import Dataset, Row
 from datasets.ranks import after
 from datasets.selection import Selection, ids_of
 from datasets.values import as_label, same
 from history.audit import record
 from history.fields import as_text
+from history.validating import storable_in
 
 UNCHANGED: Any = object()
 STALE = "stale"
@@ -106,8 +107,8 @@ class _Applier:
     def __init__(self, dataset: Dataset, change: Change, actor: Actor) -> None:
         self.change, self.origin = change, explicit(actor)
         values = {dataset.field(name, "inputs")["key"]: value for name, value in change.inputs.items()}
-        self.values, repaired = stored(values, "inputs")
-        self.expected, self.repaired = stored(as_label(change.expected), "expected")
+        self.values, repaired = storable_in(values, "inputs")
+        self.expected, self.repaired = storable_in(as_label(change.expected), "expected")
         self.repaired |= repaired
         self._tags([])  # refuses bad ones before any row is read
 
@@ -129,7 +130,7 @@ class _Applier:
         if len(tags) > limits.TAGS or any(len(tag) > limits.TAG_LENGTH or "," in tag for tag in tags):
             cause = f"A row may have {limits.TAGS} tags, each of up to {limits.TAG_LENGTH} characters and no comma."
             raise ValidationError({"tags": cause})
-        return list(stored(tags, "tags")[0])
+        return list(storable_in(tags, "tags")[0])
 
 
 def _check_key(dataset: Dataset, written: list[Row]) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
@@ -13,7 +12,6 @@ from accounts.roles import Role
 from datasets import limits
 from datasets.models import Dataset, Origin, Row
 from history.fields import json_text
-from history.storable import storable
 from media import references
 
 BATCH = 2000
@@ -88,11 +86,3 @@ def end(dataset: Dataset, ids: list[int]) -> None:
 
 def explicit(actor: Actor, weight: float = 1.0) -> Origin:
     return Origin(source="explicit", weight=weight, author=actor.name)
-
-
-def stored(value: Any, blame: str) -> tuple[Any, bool]:
-    """`storable`, with its refusal laid on a field."""
-    try:
-        return storable(value)
-    except ValueError as error:
-        raise ValidationError({blame: str(error)}) from None

@@ -12,6 +12,7 @@ from datasets.actions.rows import UNCHANGED, Change
 from datasets.files.sheet import names_in
 from datasets.models import Dataset, Row
 from datasets.selection import SHOWS, Selection
+from history.fields import indented
 from media import references
 from media.actions import upload
 from media.content import FORMATS_TAKEN, MAX_BYTES
@@ -22,7 +23,7 @@ class ValueField(forms.CharField):
 
     def __init__(self, label: str, value: Any, help_text: str = "", usually: Any = "") -> None:
         self.is_json = not isinstance(value, str) or (not value and isinstance(usually, list | dict))
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+        text = value if isinstance(value, str) else indented(value)
         super().__init__(
             label=label,
             initial=text,

@@ -10,6 +10,7 @@ from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
 
 from history.crowding import check_containers
+from history.fields import indented
 from history.storable import storable
 
 Data = MultiValueDict[str, Any]
@@ -23,7 +24,7 @@ def put(data: Data, prefix: str, values: Mapping[str, Any]) -> None:
     """Write values as if they had been typed."""
     for name, value in values.items():
         if isinstance(value, dict):
-            value = json.dumps(value, indent=2, ensure_ascii=False)
+            value = indented(value)
         elif isinstance(value, float) and value.is_integer():
             value = int(value)
         data.setlist(f"{prefix}-{name}", value if isinstance(value, list) else ["" if value is None else value])

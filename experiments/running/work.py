@@ -23,6 +23,7 @@ from experiments.running.budget import Budget
 from experiments.running.cells import Draft
 from experiments.running.news import tell_of_breakdown
 from experiments.running.planning import Place
+from history.figures import total
 from history.storable import storable
 from jobs import actions as jobs
 from jobs.context import Context
@@ -172,8 +173,7 @@ class MakeCells(Work[Task, Task], kind="experiment"):
         cell.notes = storable(notes)[0]
         cell.status = cell.overruled or status_of(cell.verdicts, self.required)
         cell.score = mean_score(upright(cell.scores, self.inverted))
-        costs = [result.cost for result in results]
-        cell.scoring_cost = None if None in costs else sum(filter(None, costs))
+        cell.scoring_cost = total([result.cost for result in results])
         return task
 
 

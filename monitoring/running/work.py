@@ -14,6 +14,7 @@ from evals.reach import providers_of
 from evals.results import Known, Verdict
 from evals.steps import Review
 from evals.subjects import subject_of
+from history.figures import total
 from history.storable import storable
 from jobs.context import Context
 from jobs.kinds import Key, Work
@@ -145,14 +146,13 @@ class ScoreTargets(Work[Task, Task], kind=KIND):
         # A result that was interrupted keeps the time and cost of the steps that it had already taken.
         taken = {visit["step"]: visit for visit in task.earlier.path if "answer" in visit} if task.earlier else {}
         path = [taken[visit.step] if visit.reused and visit.step in taken else visit.dump() for visit in result.path]
-        costs = [visit.get("cost", 0.0) for visit in path]
         mishaps = task.mishap + (task.earlier.mishaps if task.earlier and task.earlier.verdict in OWED else 0)
         return {
             "target_id": task.target.id,
             "verdict": State.DELAYED if result.outage and mishaps < MAX_MISHAPS else result.verdict,
             "mishaps": mishaps,
             "score": result.score,
-            "cost": None if None in costs else sum(costs),
+            "cost": total([visit.get("cost", 0.0) for visit in path]),
             "route": [self.places[visit.step] for visit in result.path],
             "reason": storable(task.held or result.reason)[0],
             "path": storable(path)[0],

@@ -6,9 +6,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
+from history.fields import indented
 from prompts.models import Wording
 from prompts.templating import Message
-from prompts.wording import indented, is_plain
+from prompts.wording import is_plain
 from providers.params import check_params
 
 AS_JSON = "json"  # in place of a role, for a message with parts or tool calls

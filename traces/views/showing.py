@@ -1,10 +1,9 @@
 """A span's content as a page carries it: long values clipped, with a way to the whole."""
 
-import json
 from typing import Any, NamedTuple
 
 from datasets.values import is_chat
-from history.fields import as_text
+from history.fields import as_text, indented
 from providers.formats.reading import object_of
 from traces.text import part_text
 
@@ -28,7 +27,7 @@ class Clipper:
     def text(self, value: Any) -> str:
         text = as_text(value)
         if len(text) > LINE and not isinstance(value, str):
-            text = json.dumps(value, ensure_ascii=False, indent=2)
+            text = indented(value)
         length = 60 if text.startswith("data:") and ";base64," in text[:100] else self.length
         if len(text) <= length:
             return text

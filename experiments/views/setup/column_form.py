@@ -9,9 +9,9 @@ from evals.views.parts import Data, ObjectField, Part, put
 from experiments.columns.fields import input_names
 from experiments.columns.llm import CONVERSATION
 from experiments.views.setup.shelf import Shelf, version_choices
+from history.fields import indented
 from prompts.models import PromptVersion
 from prompts.views.forms import TOOL_CHOICES, TOOLS_BOX, JsonText
-from prompts.wording import indented
 
 NUMBERS = {"temperature": "Temperature", "max_tokens": "Max tokens", "top_p": "Top-p"}
 OWN_FIELDS = [*NUMBERS, "tools", "tool_choice"]

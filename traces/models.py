@@ -124,6 +124,7 @@ class Span(Traffic):
     session = models.TextField(blank=True)
     model = models.TextField(blank=True)
     provider = models.TextField(blank=True)
+    response_id = models.TextField(db_default="", help_text="The provider's id for its reply.")
     cached_tokens = models.BigIntegerField(null=True)
     reasoning_tokens = models.BigIntegerField(null=True)
     repaired = models.BooleanField(help_text="Whether unstorable characters were replaced.")

@@ -48,6 +48,7 @@ def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
         "session": "" if trial else facts.label(attributes, *facts.SESSION),
         "model": model,
         "provider": provider,
+        "response_id": facts.label(attributes, *facts.RESPONSE),
         "started_at": span.started_at,
         "ended_at": span.ended_at,
         "duration_ms": (span.ended_at - span.started_at).total_seconds() * 1000,

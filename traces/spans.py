@@ -81,3 +81,4 @@ class Outline(NamedTuple):
     cost: float | None
     input_preview: str
     output_preview: str
+    response_id: str

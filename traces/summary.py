@@ -1,7 +1,7 @@
 """A run's tree and its summary. Both depend only on which spans there are, never on the order of their arrival."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from traces.spans import Kind, Outline
@@ -30,8 +30,8 @@ def tree(spans: Iterable[Outline]) -> list[Node]:
     known = {span.span_id for span in ordered}
     root = next((span.span_id for span in ordered if not span.parent_id), "")
     children: dict[str, list[Outline]] = defaultdict(list)
-    for span in ordered:
-        children[span.parent_id if not span.parent_id or span.parent_id in known else root].append(span)
+    for span, parent_id in _parents(ordered):
+        children[parent_id if not parent_id or parent_id in known else root].append(span)
     nodes: dict[str, Node] = {}
     for top in [*children[""], *ordered]:  # the second part reaches spans that are their own ancestors
         stack = [Node(top, 0)]
@@ -41,6 +41,18 @@ def tree(spans: Iterable[Outline]) -> list[Node]:
                 nodes[node.span.span_id] = node
                 stack += [Node(child, node.depth + 1) for child in reversed(children.get(node.span.span_id, ()))]
     return list(nodes.values())
+
+
+def _parents(ordered: list[Outline]) -> Iterator[tuple[Outline, str]]:
+    """An SDK and its instrumentor may both report a call, side by side. The later goes inside, so it counts once."""
+    calls: dict[object, Outline] = {}
+    for span in ordered:
+        call = span.parent_id, span.response_id, span.output_tokens  # some servers' ids are not unique
+        if span.response_id and call in calls and span.started_at < calls[call].ended_at:
+            yield span, calls[call].span_id
+        else:
+            calls[call] = span
+            yield span, span.parent_id
 
 
 def summarise(spans: Iterable[Outline]) -> dict[str, Any]:

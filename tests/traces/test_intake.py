@@ -40,6 +40,12 @@ def test_an_integer_comes_as_text_or_as_a_number(editor, written):
     assert (trace["input_tokens"], trace["output_tokens"], trace["cost"]) == (7, None, None)
 
 
+def test_a_reply_that_two_spans_report_is_counted_once(editor):
+    for number in (2, 3):
+        send(editor, span(1), span(number, 1, call(10, 5) | {"gen_ai.response.id": "msg_1"}))
+    assert editor.api.get(TRACE).json()["tokens"] == 15
+
+
 def test_every_kind_of_value_is_kept(editor):
     inner = {"values": [{"key": "a", "value": {"arrayValue": {"values": [{"boolValue": False}, {}]}}}]}
     pairs = ("map", {"kvlistValue": inner}), ("nan", {"doubleValue": "NaN"}), ("new", {"unknownValue": 1})

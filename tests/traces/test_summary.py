@@ -12,7 +12,7 @@ def outline(number, parent=0, kind="other", tokens=None, cost=None, said="", age
     times = START + timedelta(seconds=number), START + timedelta(seconds=number + 1)
     ids = number, str(number), str(parent or "")
     return Outline(
-        *ids, f"span {number}", kind, agent, "shop", "", "", *times, 0, tokens, None, tokens, cost, said, said
+        *ids, f"span {number}", kind, agent, "shop", "", "", *times, 0, tokens, None, tokens, cost, said, said, ""
     )
 
 
@@ -38,6 +38,15 @@ def test_a_parent_stands_in_for_calls_that_are_not_traced():
 
 def test_calls_keep_their_own_prices_under_a_parent_with_a_dearer_model():
     assert spent(outline(2, 0, "agent", 30, 9.0), *CALLS) == (30, 3.0, 0, 0)
+
+
+def test_a_call_that_two_libraries_report_counts_once():
+    call = CALLS[0]._replace(response_id="msg_1")
+    again = call._replace(span_id="9", started_at=call.started_at + timedelta(milliseconds=1))
+    later = CALLS[1]._replace(response_id="msg_1")
+    assert spent(outline(2), call, again) == (10, 1.0, 0, 0)
+    assert spent(outline(2), call, again, later) == (30, 3.0, 0, 0)
+    assert spent(outline(2), call, again._replace(response_id="msg_2")) == (20, 2.0, 0, 0)
 
 
 def test_a_call_without_usage_is_counted_as_missing():

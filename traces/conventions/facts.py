@@ -26,6 +26,7 @@ MODEL = (
     *("embedding.model_name", "reranker.model_name"),
 )
 PROVIDER = ("gen_ai.provider.name", "llm.provider", "decision.provider", "gen_ai.system", "llm.system")
+RESPONSE = ("gen_ai.response.id",)
 AGENT = ("gen_ai.agent.name", "agent.name")
 TOOL = ("gen_ai.tool.name", "tool.name", "traceloop.entity.name")
 TOOL_CALL = ("gen_ai.tool.call.id", "tool.id")

@@ -110,16 +110,20 @@ def _place(layer: list[Box], above: dict[int, list[tuple[Box, int]]], y: int) ->
         parents = above[id(box)]
         return (fmean(one.centre for one, _ in parents), fmean(turn for _, turn in parents)) if parents else (0, 0)
 
-    blocks: list[list[float]] = []  # for each member of a block, where it wants the layer's left edge to be
+    def left_of(block: list[tuple[Box, float]]) -> float:
+        """Pills give way, so that a chain of steps runs straight down."""
+        return fmean([left for box, left in block if box.size != PILL] or [left for _, left in block])
+
+    blocks: list[list[tuple[Box, float]]] = []  # each member, with where it wants the layer's left edge to be
     offsets, edge = [], 0
     layer.sort(key=wanted)
     for box in layer:
         offsets.append(edge + box.size[0] // 2)
         edge += box.size[0] + GAP
-        blocks.append([wanted(box)[0] - offsets[-1]])
-        while len(blocks) > 1 and fmean(blocks[-2]) > fmean(blocks[-1]):
+        blocks.append([(box, wanted(box)[0] - offsets[-1])])
+        while len(blocks) > 1 and left_of(blocks[-2]) > left_of(blocks[-1]):
             blocks[-2:] = [blocks[-2] + blocks[-1]]
-    lefts = [round(fmean(block)) for block in blocks for _ in block]
+    lefts = [round(left_of(block)) for block in blocks for _ in block]
     for box, left, offset in zip(layer, lefts, offsets, strict=True):
         box.centre, box.y = left + offset, y
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from evalsite.pages import health
 from evalsite.pages.direction import without_overrides
+from evalsite.pages.faults import refusal
 from evalsite.server.logs import route_of
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -68,11 +69,11 @@ def refuse_unusable_requests(get_response: Handler) -> Handler:
             request.get_host()
         except DisallowedHost:
             detail = "Evalsite does not know this host name. Its owner can set EVALSITE_URL or EVALSITE_ALLOWED_HOSTS."
-            return JsonResponse({"detail": detail}, status=400)
+            return refusal(request, 400, detail)
         if int(request.META.get("CONTENT_LENGTH") or 0) > settings.MAX_REQUEST_BYTES:
-            return JsonResponse({"detail": f"A request may hold {settings.MAX_REQUEST_BYTES >> 20} MB."}, status=413)
+            return refusal(request, 413, f"A request may hold {settings.MAX_REQUEST_BYTES >> 20} MB.")
         if "%00" in request.get_full_path():
-            return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
+            return refusal(request, 400, "The address holds a NUL character.")
         return get_response(request)
 
     return middleware

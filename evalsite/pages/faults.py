@@ -2,11 +2,22 @@ import logging
 import sys
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 from django.views.defaults import server_error
 
 from jobs.outages import will_pass
 
+HEADINGS = {400: "This request cannot be used", 413: "That is too large", 503: "Try again in a moment"}
+
 logger = logging.getLogger(__name__)
+
+
+def refusal(request: HttpRequest, status: int, cause: str) -> HttpResponse:
+    """A page for a browser, and JSON for any other client. It needs neither a session nor the database."""
+    if "text/html" in request.headers.get("Accept", "") or "HX-Request" in request.headers:
+        page = render_to_string("error.html", {"heading": HEADINGS[status], "cause": cause})
+        return HttpResponse(page, status=status)
+    return JsonResponse({"detail": cause}, status=status)
 
 
 def fault(request: HttpRequest) -> HttpResponse:
@@ -15,9 +26,6 @@ def fault(request: HttpRequest) -> HttpResponse:
     if not will_pass(error):
         return server_error(request)
     logger.warning("A request could not use the database: %s", error)
-    if request.path.startswith("/api/"):
-        response: HttpResponse = JsonResponse({"detail": "The database is not available just now. Send this again."})
-    else:
-        response = server_error(request)
-    response.status_code, response["Retry-After"] = 503, "1"
+    response = refusal(request, 503, "The database is not available just now. Send this again.")
+    response["Retry-After"] = "1"
     return response

@@ -31,6 +31,7 @@ PHRASES = {
     "dataset.row_erased": "erased a row from every version of the dataset {}",
     "dataset.rows_added": "added rows to the dataset {}",
     "dataset.rows_deleted": "deleted rows from the dataset {}",
+    "dataset.version_cut": "saved a version of the dataset {}",
     "draft.discarded": "discarded a draft of the prompt {}",
     "draft.saved": "saved a draft of the prompt {}",
     "eval.authored": "had a model write a version of the eval {}",
@@ -66,6 +67,7 @@ PHRASES = {
     "provider.updated": "changed the provider {}",
     "traces.settings_changed": "changed the trace settings",
 }
+TITLES = {"ok": "succeeded"}
 IDS = ("review", "experiment")  # for programs: the page links to the review, which names the experiment
 
 
@@ -76,7 +78,7 @@ class Fact(NamedTuple):
 
 
 def phrase(action: str) -> list[str]:
-    """The words before and after the target: `dataset.version_cut` gives “cut a version of the dataset”."""
+    """The words before and after the target: `dataset.rows_edited` gives “edited rows of the dataset”."""
     kind, _, deed = action.partition(".")
     *things, verb = deed.split("_")
     part = " ".join(things)
@@ -98,7 +100,7 @@ def facts(details: dict[str, Any]) -> list[Fact]:
 
 
 def _title(name: str) -> str:
-    return re.sub(r"(?i)\burl\b", "URL", name.replace("_", " ").capitalize())
+    return re.sub(r"(?i)\burl\b", "URL", TITLES.get(name, name).replace("_", " ").capitalize())
 
 
 def _words(value: Any) -> str:
@@ -114,3 +116,9 @@ def _words(value: Any) -> str:
         case dict():
             return "; ".join(f"{name}: {_words(inner)}" for name, inner in value.items()) or "none"
     return json.dumps(value)
+
+
+def signer(signature: str) -> dict[str, str]:
+    """The `name` in an actor's signature, and the `key` that they used, if any."""
+    found = re.fullmatch(r"(?P<name>.*) (?P<key>es_\S+…)", signature)
+    return found.groupdict() if found else {"name": signature}

@@ -58,7 +58,10 @@ def audit(request: MemberRequest) -> HttpResponseBase:
         kinds.setdefault(action.partition(".")[0], []).append((action, action.replace(".", " ").replace("_", " ")))
     context = {
         "form": form,
-        "entries": [(one, reading.phrase(one.action), reading.facts(one.details)) for one in entries[window.slice]],
+        "entries": [
+            (one, reading.signer(one.actor), reading.phrase(one.action), reading.facts(one.details))
+            for one in entries[window.slice]
+        ],
         "window": window,
         "kinds": kinds,
         "people": User.objects.filter(pk__in={user for _, user in seen if user}).order_by("name"),

@@ -29,7 +29,8 @@ def test_the_database_refuses_to_change_the_log(project, sql):
     ("action", "sentence"),
     [
         ("provider.created", "created the provider X"),
-        ("dataset.version_cut", "cut a version of the dataset X"),
+        ("dataset.version_cut", "saved a version of the dataset X"),
+        ("dataset.label_moved", "moved a label of the dataset X"),
         ("dataset.rows_edited", "edited rows of the dataset X"),
         ("alert.rule_deleted", "deleted the alert rule X"),
         ("eval.go_ahead_given", "gave the go-ahead for live scoring by the eval X"),
@@ -38,6 +39,12 @@ def test_the_database_refuses_to_change_the_log(project, sql):
 )
 def test_an_action_reads_as_a_sentence(action, sentence):
     assert "X".join(phrase(action)) == sentence
+
+
+def test_the_page_names_the_person_and_notes_their_key_apart(editor):
+    editor.api.post("/api/v1/datasets", {"name": "qa", "columns": ["q"]})
+    text = " ".join(strip_tags(editor.client.get("/p/support/audit/").text).split())
+    assert f") created the dataset qa With key {editor.key[:9]}…" in text
 
 
 def test_only_what_changed_is_shown_with_its_before():

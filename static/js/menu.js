@@ -26,8 +26,11 @@ document.addEventListener("keydown", (event) => {
 });
 
 // It opens leftwards, unless the page ends there.
-document.addEventListener("toggle", ({ target: menu }) => {
-  if (!menu.matches("details.menu[open]")) return;
-  const room = menu.getBoundingClientRect().right - menu.closest("main, dialog").getBoundingClientRect().left;
-  menu.classList.toggle("rightwards", room < menu.lastElementChild.offsetWidth);
-}, true);
+function place() {
+  for (const menu of openMenus()) {
+    const room = menu.getBoundingClientRect().right - menu.closest("main, dialog").getBoundingClientRect().left;
+    menu.classList.toggle("rightwards", room < menu.lastElementChild.offsetWidth);
+  }
+}
+document.addEventListener("toggle", place, true);
+addEventListener("resize", place);

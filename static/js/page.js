@@ -5,11 +5,19 @@ import "./menu.js";
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
 document.cookie = `evalsite_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
 
-// On a narrow screen the sections and tabs scroll sideways.
+// On a small screen the sections and tabs scroll, and the current one stays in view.
 for (const current of document.querySelectorAll(":is(.sidebar .sections, .tabs) > [aria-current]")) {
   const bar = current.parentElement;
-  bar.scrollLeft = current.offsetLeft - (bar.clientWidth - current.offsetWidth) / 2;
+  new ResizeObserver(() => {
+    const [inner, outer] = [current.getBoundingClientRect(), bar.getBoundingClientRect()];
+    bar.scrollBy((inner.left + inner.right - outer.left - outer.right) / 2, Math.max(0, inner.bottom - outer.bottom));
+  }).observe(bar);
 }
+
+// A refused form opens at its first mistake.
+const showMistake = () => document.querySelector('form[method="post"]:not([data-live]) [aria-invalid="true"]')?.focus();
+showMistake();
+document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "main" && showMistake());
 
 let toastTimer;
 export function toast(text) {

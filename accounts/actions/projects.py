@@ -1,6 +1,6 @@
 from itertools import count
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.utils.text import slugify
 
@@ -17,6 +17,8 @@ def create_project(name: str, *, user: User | None) -> Project:
     if user and not user.may_create_projects:
         raise PermissionDenied("Only the owner, or an admin of a project, can create one.")
     project = Project(name=storable(name)[0].strip(), slug=_free_slug(name))
+    if Project.objects.filter(name=project.name).exists():
+        raise ValidationError({"name": f"There is already a project “{project.name}”."})
     project.full_clean()
     project.save()
     if user:

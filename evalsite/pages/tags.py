@@ -3,6 +3,7 @@
 from datetime import datetime
 from functools import cache
 from typing import Any
+from unicodedata import east_asian_width
 
 from django import template
 from django.urls import reverse
@@ -45,6 +46,12 @@ def illustrated(content: Any) -> list[str]:
 @register.filter
 def media_within(value: Any) -> list[str]:
     return [str(reference) for reference in references.within(as_text(value))]
+
+
+@register.filter
+def is_wide(text: str) -> bool:
+    """Whether a table's cell needs more than the least room. A Japanese letter takes that of two Latin ones."""
+    return sum(2 if east_asian_width(letter) == "W" else 1 for letter in text[:41]) > 40
 
 
 @register.filter

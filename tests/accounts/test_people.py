@@ -145,7 +145,7 @@ def test_the_owner_is_led_to_a_first_project(client, db):
 
 def test_only_an_admin_creates_a_project(approver, admin):
     assert approver.client.post("/projects/", {"name": "Mine"}).status_code == 403
-    assert "already exists" in admin.client.post("/projects/", {"name": "Support"}).text
+    assert "already a project “Support”" in admin.client.post("/projects/", {"name": "Support"}).text
     assert admin.client.post("/projects/", {"name": "Mine"}).url == "/p/mine/"
 
 

@@ -30,9 +30,9 @@ def fill(data: Data, source: Graph) -> None:
         StepForm.fill(data, key, step, tool_keys)
 
 
-def start(data: Data) -> None:
+def start(data: Data, model: dict[str, Any]) -> None:
     data.setlist("steps", ["s0"])
-    put(data, "s0", {"name": "step1", "role": ["system", "user"], "content": ["", "{{question}}"]})
+    put(data, "s0", {"name": "step1", "role": ["system", "user"], "content": ["", "{{question}}"]} | model)
 
 
 def rearrange(data: Data, wish: str) -> None:

@@ -24,6 +24,8 @@ from agents.views.reading import asked_version, find_agent
 from evals.views.catalogue import Catalogue
 from evals.views.parts import Data, Part, TextField, posted, put
 from evalsite.pages.access import MemberRequest, member
+from experiments.views.setup.shelf import Shelf
+from experiments.views.setup.starting import usual_model
 from history.fingerprint import fingerprint
 from history.validating import refusals
 from prompts.content import ROLES
@@ -113,7 +115,8 @@ def _begin(request: MemberRequest, data: Data, agent: Agent | None) -> None:
         put(data, "agent", {"origin": f"v{version.number}"})
         graph_form.fill(data, version.graph)
     else:
-        graph_form.start(data)
+        shelf = Shelf(request.actor.project)
+        graph_form.start(data, usual_model(shelf) if shelf.providers else {})
 
 
 def _tried(request: MemberRequest, graph: Graph | None, inputs: dict[str, Any]) -> dict[str, Any]:

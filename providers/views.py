@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -122,7 +123,7 @@ def detail(request: MemberRequest, pk: UUID) -> HttpResponse:
         "models": [_model_line(name, types[name], prices) for name in names[window.slice]],
         "window": window,
         "price_form": form,
-        "connection_form": ConnectionForm(auto_id="test_%s"),
+        "connection_form": ConnectionForm(auto_id="test_%s", initial={"model": request.GET.get("tried")}),
     }
     return render(request, "providers/detail.html", context)
 
@@ -183,4 +184,5 @@ def _dollars(rate: float) -> str:
 def _test_and_show(request: MemberRequest, provider: Provider, model: str = "") -> HttpResponse:
     finding = actions.check_connection(provider, model, actor=request.actor)
     messages.add_message(request, messages.SUCCESS if finding.ok else messages.ERROR, finding.message)
-    return HttpResponseClientRedirect(provider.get_absolute_url()) if request.htmx else redirect(provider)
+    page = provider.get_absolute_url() + (f"?{urlencode({'tried': model})}" if model and not finding.ok else "")
+    return HttpResponseClientRedirect(page) if request.htmx else redirect(page)

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -9,6 +10,7 @@ from django.views.decorators.http import require_POST
 from accounts.roles import Role
 from datasets.actions.versions import cut_version, describe_version, restore_version
 from datasets.differences import Differences, Edit
+from datasets.values import answer_in, is_chat, readable
 from datasets.views.lookup import find_dataset, find_table, or_404
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_as_messages, refusals_on
@@ -86,10 +88,17 @@ def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 
 def _pieces(edit: Edit, edited: bool) -> list[Piece]:
-    before, after = ("" if value is None else as_text(value)[:COMPARED_CHARACTERS] for value in edit[1:])
+    spell = as_text if edited else _whole  # words alone could hide what was edited
+    before, after = ("" if value is None else spell(value)[:COMPARED_CHARACTERS] for value in edit[1:])
     if edited and _has_media(edit):
         return [Piece("removed", before), Piece("added", after)]
     return word_diff(before, after) if edited else [Piece("same", before or after)]
+
+
+def _whole(value: Any) -> str:
+    if not is_chat(value):
+        return readable(value)
+    return "\n".join(f"{turn['role']}: {readable(answer_in(turn) or '')}" for turn in value)
 
 
 def _has_media(edit: Edit) -> bool:

@@ -178,3 +178,10 @@ def test_the_page_of_changes_names_a_row_by_its_first_column(editor, dataset):
     edit(editor, rows_of(editor)[1], expected="Refunded")
     page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?old=1").text
     assert page.index("100% Ärger") < page.index("Refunded")
+
+
+def test_the_page_of_changes_spells_out_a_chat_that_was_added(editor, dataset):
+    chat = [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "Hello"}]
+    editor.api.post(f"/api/v1/datasets/{dataset.pk}/rows", {"rows": [{"inputs": {dataset.fields[0]["name"]: chat}}]})
+    page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?old=1").text
+    assert "system: Be brief\nuser: Hello" in page

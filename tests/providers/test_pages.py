@@ -70,3 +70,9 @@ def test_adding_testing_and_pricing_a_provider(site, mock):
     expect(page.get_by_role("row", name="weak")).to_contain_text(re.compile(r"STT\s+\$0.125.*\$0.006 a minute", re.S))
     page.get_by_role("button", name="Remove what was entered for weak").click()
     expect(page.get_by_role("row", name="weak")).to_contain_text("Unknown")
+
+
+def test_a_failed_test_keeps_the_model_that_was_typed(admin, provider, mock):
+    mock.answer = lambda _: failure(404, "No such model")
+    page = admin.client.post(f"{provider.get_absolute_url()}test/", {"model": "stronk"}, follow=True)
+    assert (page.context["connection_form"]["model"].value(), "notice error" in page.text) == ("stronk", True)

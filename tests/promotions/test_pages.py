@@ -44,6 +44,13 @@ def test_a_later_try_on_a_few_rows_is_not_suggested_over_a_whole_run(pump, provi
     assert str(admin.client.get(request_page(versions[0])).context["candidate"].experiment.pk) == whole["id"]
 
 
+def test_a_trial_is_offered_on_the_dataset_where_the_prompt_last_ran(pump, provider, versions, admin):
+    evidence(admin, 1)
+    make_dataset(admin.actor, sums(), "newer")
+    offered = admin.client.get(request_page(versions[1])).context["trial"]["dataset"].value()
+    assert offered == str(Experiment.objects.get().dataset_id)
+
+
 def test_nobody_promotes_over_a_production_that_they_did_not_see(versions, approver, admin):
     seal = approver.client.get(request_page(versions[1])).context["seal"]
     forced(admin, 3)

@@ -39,8 +39,7 @@ def fresh_spec(query: QueryDict, datasets: list[Dataset], shelf: Shelf, *, only_
     if "dataset" in query:
         dataset = asked_for(Dataset.objects.filter(pk__in=[one.pk for one in datasets]), query.get("dataset", ""))
     else:
-        wanted = set(version.variables if version else agent.variables if agent else [])
-        dataset = max(datasets, key=lambda one: (wanted <= {field["name"] for field in one.fields}, one.created_at))
+        dataset = _likely_dataset(datasets, version or agent)
     service = query.get("service") if query.get("service") in shelf.services else None
     type_ = "llm" if only_llm or version or agent or service or not shelf.providers else _likely_type(dataset)
     if agent:
@@ -82,6 +81,17 @@ def first_scorers(type_: str, dataset: Dataset, shelf: Shelf) -> list[dict[str, 
     if any(map(has_calls, labels)):
         return [{"check": "tool_name"}, {"check": "tool_arguments"}]
     return [] if all(map(is_blank, labels)) else [{"check": "exact_match"}]
+
+
+def _likely_dataset(datasets: list[Dataset], version: PromptVersion | AgentVersion | None) -> Dataset:
+    """Of those that have its variables, the one on which the prompt last ran, else the newest."""
+    wanted, last = set(version.variables if version else []), None
+    if isinstance(version, PromptVersion):
+        ran = Column.objects.filter(prompt_version__prompt=version.prompt_id).order_by("experiment__created_at")
+        last = ran.values_list("experiment__dataset", flat=True).last()
+    return max(
+        datasets, key=lambda one: (wanted <= {field["name"] for field in one.fields}, one.pk == last, one.created_at)
+    )
 
 
 def _likely_type(dataset: Dataset) -> str:

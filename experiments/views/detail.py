@@ -154,8 +154,9 @@ class GridView:
             "idle": self.idle,
             "grid": self,
             "formats": formats_for(revision),
-            "errors": commonest_errors(tallies)[:3],
-            "errored": sum(tally.errored for tally in tallies),
+            # Being stopped has a notice of its own.
+            "errors": [error for error in commonest_errors(tallies) if error[0] != revision.job.stop_reason][:3],
+            "undone": sum(tally.errored + tally.missing for tally in tallies),
             "scorer_errors": sum(scorer.errored for tally in tallies for scorer in tally.scorers),
             "missing": sum(tally.missing for tally in tallies),
         }

@@ -70,7 +70,7 @@ def test_stop_and_continue(site, release):
     page = site.open(f"experiments/{launch(site, STRONG)['id']}/")
     expect(page.locator(".cell")).to_have_count(3)
     page.get_by_role("button", name="Stop").click()
-    expect(page.get_by_text("7 cells errored")).to_be_visible()
+    expect(page.get_by_text("7 are still to do")).to_be_visible()
     release()
     page.get_by_role("button", name="Continue").click()
     expect(page.get_by_text("10 of 10 passed")).to_be_visible()

@@ -106,9 +106,9 @@ class PairedRow:
 
     @property
     def preview(self) -> str:
-        """A recording is known by what is said in it, not by its digest."""
-        values = list(self.inputs.values())
-        if values and all(map(parse, values)) and self.expected:
+        """The inputs that are text, else Expected: a recording is known by what is said in it."""
+        values = [value for value in self.inputs.values() if not parse(value)]
+        if self.inputs and not values and self.expected:
             values = [self.expected]
         return " · ".join(map(_gist, values))[:PREVIEW_LENGTH]
 

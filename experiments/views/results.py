@@ -37,7 +37,10 @@ class SaveForm(forms.Form):
         )
         self.fields["rows"] = forms.ChoiceField(choices=ROWS)
         self.fields["fill_empty_only"] = forms.BooleanField(
-            label="Fill empty Expected only", initial=True, required=False
+            label="Fill empty Expected only",
+            initial=True,
+            required=False,
+            help_text="Without this, an answer that passed replaces the Expected that its row has.",
         )
 
 

@@ -126,6 +126,7 @@ def test_no_page_shows_a_reference(editor, mock, pump, type_, column, shown):
         page = editor.client.get(path.replace(f"{experiment['id']}/../", ""))
         assert page.status_code == 200
         assert not [kind for kind in ("audio", "image") if f"media:{kind}" in page.text], path
+        assert "[PNG image" not in page.text or "compare/?" not in path
         assert shown in page.text or path not in with_media
 
 

@@ -37,8 +37,9 @@ def test_from_a_verdict_to_the_rows_the_slices_the_judge_and_the_ranking(site, m
     page.get_by_role("link", name="Swap").click()
     expect(page.get_by_role("heading", name="0 regressed, 10 improved")).to_be_visible()
     page.get_by_role("link", name="By tag or column").click()
-    page.get_by_label("Break down by").select_option(label="kind")
     expect(page.get_by_role("heading", name="Clearly better only on round.")).to_be_visible()
+    page.get_by_label("Break down by").select_option(label="Tags")
+    expect(page.get_by_text("No two rows share a value here")).to_be_visible()
 
     mock.answer = lambda request: '{"winner": "tie"}'
     page.get_by_role("link", name="Pairwise judge").click()

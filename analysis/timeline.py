@@ -8,9 +8,11 @@ from typing import Self
 
 from django.db import connection
 
+from analysis.clustering import design_effects
 from evals.models import Eval
 from evals.statistics import wilson
 from monitoring.models import State
+from traces.spans import Level
 
 Route = tuple[int, ...]
 
@@ -29,6 +31,7 @@ class Totals:
     cost: float = 0.0
     unpriced: int = 0
     scores: float = 0.0
+    design_effect: float = 1.0  # how many of its results are worth one that is independent
 
     def __iadd__(self, other: "Totals") -> Self:
         self.verdicts.update(other.verdicts)
@@ -36,6 +39,7 @@ class Totals:
         self.cost += other.cost
         self.unpriced += other.unpriced
         self.scores += other.scores
+        self.design_effect = max(self.design_effect, other.design_effect)
         return self
 
     @property
@@ -64,7 +68,8 @@ class Totals:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return wilson(self.passed / self.decided, self.decided) if self.decided else None
+        worth = max(1.0, self.decided / self.design_effect)
+        return wilson(self.passed / self.decided, worth) if self.decided else None
 
     @property
     def mean_score(self) -> float | None:
@@ -99,4 +104,8 @@ def timeline_of(saved: Eval, edges: list[datetime]) -> Timeline:
         for bucket, version, verdict, route, count, priced, cost, scores in cursor:
             routes = Counter({tuple(route): count})
             series[version][bucket] += Totals(Counter({verdict: count}), routes, cost, count - priced, scores)
+    if saved.level == Level.SPAN:
+        for version, effect in design_effects(series, edges[0]).items():
+            for totals in series[version]:
+                totals.design_effect = effect
     return Timeline(list(pairwise(edges)), dict(series))

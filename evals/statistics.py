@@ -23,7 +23,7 @@ def z_of(p: float) -> float:
     return -NormalDist().inv_cdf(max(p, 1e-300) / 2)
 
 
-def wilson(rate: float, scenarios: int) -> tuple[float, float]:
+def wilson(rate: float, scenarios: float) -> tuple[float, float]:
     """The 95% interval of a rate."""
     if not scenarios:
         return 0.0, 1.0

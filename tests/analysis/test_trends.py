@@ -2,16 +2,20 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 from django.db.models import F
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from analysis import pairing
 from analysis.actions.merging import merge_tallies
+from analysis.clustering import Runs, design_effect
 from analysis.models import Tally
 from analysis.periods import PERIODS, edges
+from evals.statistics import wilson
 from monitoring.models import Result
 from tests.evals.support import triage
 from tests.experiments.factories import accepted
@@ -61,6 +65,34 @@ def test_errors_are_no_fails_and_unknown_cost_is_not_zero(editor):
     [version] = analysis(editor)["versions"]
     assert [version[name] for name in ("results", "pass_rate", "mean_score", "cost")] == [6, 0.75, 0.75, None]
     assert (version["low"], version["high"]) == pytest.approx(tuple(binomtest(3, 4).proportion_ci(method="wilson")))
+
+
+@pytest.mark.parametrize(("letters", "passed"), [("PPPFFPPPFP", 7), ("P" * 10, 10)])
+def test_ten_runs_whose_spans_agree_have_the_interval_of_ten_results(editor, letters, passed):
+    version = new_version(editor)
+    for run, letter in enumerate(letters):
+        scored(version, letter * 30 + "E", run_id=run, at=timezone.now().replace(microsecond=0, second=0, minute=0))
+    [found] = analysis(editor)["versions"]
+    wanted = pytest.approx(tuple(binomtest(passed, 10).proportion_ci(method="wilson")))
+    assert [(one["low"], one["high"]) for one in (found, *found["buckets"]) if one["results"]] == [wanted, wanted]
+
+
+@pytest.mark.parametrize("runs", [5, 30, 400])
+@pytest.mark.parametrize("rate", [0.5, 0.95])
+@pytest.mark.parametrize("likeness", [0.001, 0.3, 0.9])
+def test_a_rate_s_interval_covers_it_however_alike_the_spans_of_a_run_are(runs, rate, likeness):
+    random, covered, tries = np.random.default_rng(1), 0, 400
+    for _ in range(tries):
+        spans = random.integers(1, 20, runs)
+        passed = random.binomial(spans, random.beta(*np.array([rate, 1 - rate]) * (1 / likeness - 1), runs))
+        effect = design_effect(list(map(Runs, spans.tolist(), passed.tolist())))
+        low, high = wilson(passed.sum() / spans.sum(), spans.sum() / effect)
+        covered += low <= rate <= high
+    assert covered / tries >= 0.91  # counting each span in full gives as little as 0.4
+
+
+def test_many_spans_that_do_not_move_together_count_nearly_in_full():
+    assert design_effect([Runs(2, 0, 250), Runs(2, 1, 500), Runs(2, 2, 250)]) == pytest.approx(1, abs=0.01)
 
 
 def test_the_charts_follow_results_that_change_or_go_before_and_after_merging(editor):
@@ -138,5 +170,5 @@ def test_the_page_makes_a_fixed_number_of_queries(editor, django_assert_num_quer
     for letters in ("PF", "FP", "PP", "FF"):
         scored(version := new_version(editor), letters * 20, first=1, cost=0.01)
     page(editor, version)
-    with django_assert_num_queries(13):
+    with django_assert_num_queries(14):
         assert "v4 against v3" in page(editor, version)

@@ -46,8 +46,8 @@ class Node:
 
     @property
     def fingerprint(self) -> str:
-        """Of what the step does, wherever it stands."""
-        return fingerprint([self.step.kind, _sorted(self.step.model_dump(exclude_none=True))])
+        """Of what the step does, wherever it stands. A hash of code is no part: one that is not known matches any."""
+        return fingerprint([self.step.kind, _sorted(self.step.model_dump(exclude={"code_hash"}, exclude_none=True))])
 
 
 class Problem(NamedTuple):

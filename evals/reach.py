@@ -48,9 +48,15 @@ def lower_is_better(graph: Graph) -> bool:
 def rate_name(graph: Graph) -> str:
     """The usual short name of the eval's score, if that is an error rate."""
     step = graph["steps"][0]
-    heard = "CER" if step.get("by_character") else "WER"
+    heard = "CER" if step["options"].get("by_character") else "WER"
     names = {"word_error_rate": "WER", "character_error_rate": "CER", "transcribed_back": heard}
     return names.get(step["kind"], "") if lower_is_better(graph) else ""
+
+
+def code_hash(graph: Graph) -> str | None:
+    """Of the user's own function that gave a reported score, if they sent one."""
+    found: str | None = graph["steps"][0]["options"].get("code_hash")
+    return found
 
 
 def inputs_of(nodes: Sequence[Node]) -> list[str]:

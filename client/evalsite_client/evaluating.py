@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
+from evalsite_client.connection import given
 from evalsite_client.datasets import Datasets
 from evalsite_client.errors import EvalsiteError, NotIngestedError
 from evalsite_client.experiments import Experiments
+from evalsite_client.hashing import code_hash
 from evalsite_client.progress import Progress
 from evalsite_client.shapes import Experiment
 from evalsite_client.tasks import Function, Runner, Scorer
@@ -114,7 +116,7 @@ def _split(scorers: Scorers) -> tuple[list[Scorer], list[dict[str, Any]]]:
             if name in own:
                 raise ValueError(f'Two scorers are called {name}. Name one: {{"function": …, "name": …}}.')
             own[name] = Scorer(name, function)
-            spec |= {"check": "reported", "score": name}
+            spec = given(code_hash=code_hash(function)) | spec | {"check": "reported", "score": name}
         specs.append(spec)
     return list(own.values()), specs
 

@@ -134,7 +134,8 @@ def _against(baseline: Experiment, run: Experiment, verdict: Verdict, least: flo
     name, outcome, detail = _coverage(compared, sum(counts.values()) - spared, "rows could be compared", least)
     yield name, outcome, detail + (f" {PIN_AGAIN}" if outcome else "")
 
-    ran = {scorer["fingerprint"] for scorer in run["scorers"]}
+    shared = {scorer["name"] for scorer in verdict["scorers"]}
+    ran = {scorer["fingerprint"] for scorer in run["scorers"] if scorer["name"] in shared}
     if lost := [one["name"] for one in baseline["scorers"] if one["required"] and one["fingerprint"] not in ran]:
         detail = f"The baseline requires what this run changed or left out: {', '.join(lost)}. {PIN_AGAIN}"
         yield "Scorers", Outcome.NO_BASELINE, detail

@@ -46,6 +46,7 @@ class Comparison(TypedDict):
     certain: bool
     sentence: str
     changed: list[str]
+    scorers: list[dict[str, Any]]
     unshared_scorers: list[str]
     unsampled: int
     counts: dict[str, int]

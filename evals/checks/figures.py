@@ -54,6 +54,9 @@ class Reported(FigureCheck):
 
     score: str = Field(title="Name of the score", min_length=1, max_length=120)
     out_of: float = Field(1.0, title="Out of", description="The best score that it can have.", gt=0)
+    code_hash: str | None = Field(
+        None, title="Hash of its code", description="Runs that give different ones are not compared.", max_length=64
+    )
 
     @property
     def title(self) -> str:

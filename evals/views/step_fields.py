@@ -20,7 +20,7 @@ CODE = {"class": "code", "spellcheck": "false", "autocapitalize": "off"}
 
 
 def options_of(kind: type[Step], without: Iterable[str] = ()) -> dict[str, FieldInfo]:
-    left_out = {*EXTRACTIONS, *without}
+    left_out = {*EXTRACTIONS, "code_hash", *without}
     return {info.alias or name: info for name, info in kind.model_fields.items() if name not in left_out}
 
 

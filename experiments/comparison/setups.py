@@ -1,17 +1,18 @@
 """How two sides were set up: what differs between them, and which column of one run stands for one of another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from experiments.columns import answerer_of
-from experiments.comparison.sides import Side
+from experiments.comparison.sides import Side, rewritten
 from experiments.comparison.summary import Change
 from experiments.models import Column
 
 
 def changes(baseline: Side, candidate: Side) -> list[Change]:
+    setups = _setup(baseline), _setup(candidate, rewritten(baseline, candidate))
     return [
         Change(dimension, before, after)
-        for (dimension, old, before), (_, new, after) in zip(_setup(baseline), _setup(candidate), strict=True)
+        for (dimension, old, before), (_, new, after) in zip(*setups, strict=True)
         if old != new
     ]
 
@@ -45,12 +46,16 @@ def _wording(column: Column) -> tuple[object, object]:
     return column.service_id or inline, column.service_id or inline
 
 
-def _setup(side: Side) -> Iterator[tuple[str, object, str]]:
+def _setup(side: Side, new_code: Container[str] = ()) -> Iterator[tuple[str, object, str]]:
     """Each dimension, with what decides whether it changed, and how to say it."""
     column, experiment, scorers = side.column, side.experiment, side.revision.scorers
     label = experiment.system_version_label
     yield "dataset", experiment.snapshot_id, str(experiment.snapshot)
     yield from answerer_of(column, experiment.snapshot).facets()
-    names = [scorer.name if scorer.required else f"{scorer.name} (optional)" for scorer in scorers]
-    yield "scorers", {(scorer.fingerprint, scorer.required) for scorer in scorers}, ", ".join(names) or "none"
+    roles = [(scorer.fingerprint, scorer.required, scorer.fingerprint in new_code) for scorer in scorers]
+    names = [
+        scorer.name + " (optional)" * (not scorer.required) + " (changed code)" * (scorer.fingerprint in new_code)
+        for scorer in scorers
+    ]
+    yield "scorers", set(roles), ", ".join(names) or "none"
     yield "system", label, label or "no label"

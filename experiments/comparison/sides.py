@@ -8,6 +8,7 @@ import numpy as np
 from django.db import connection
 from django.db.models import QuerySet
 
+from evals.reach import code_hash
 from experiments.comparison.pairing import Alignment
 from experiments.comparison.scenarios import EXPENSES, Array, Scenarios, cell_type
 from experiments.grading import NOT_YET, CellStatus
@@ -52,14 +53,24 @@ class Side:
         return tally.errored + unjudged + (0 if self.stopped_early else tally.missing)
 
 
+def rewritten(baseline: Side, candidate: Side) -> set[str]:
+    """The fingerprints of the users' own scoring functions whose code is known to differ between the sides."""
+    old, new = (
+        {scorer.fingerprint: known for scorer in side.revision.scorers if (known := code_hash(scorer.graph))}
+        for side in (baseline, candidate)
+    )
+    return {fingerprint for fingerprint in old.keys() & new.keys() if old[fingerprint] != new[fingerprint]}
+
+
 class SharedScorers:
-    """The scorers that both sides ran at the same fingerprint: only these take part."""
+    """The scorers that both sides ran alike: only these take part."""
 
     def __init__(self, baseline: Side, candidate: Side) -> None:
         self.sides = baseline, candidate
         old, new = ({scorer.fingerprint for scorer in side.revision.scorers} for side in self.sides)
         self.same_type = baseline.column.type in comparable_types(candidate.column.type)
-        both, every = old & new, [*candidate.revision.scorers, *baseline.revision.scorers] if self.same_type else []
+        both = (old & new) - rewritten(baseline, candidate)
+        every = [*candidate.revision.scorers, *baseline.revision.scorers] if self.same_type else []
         self.fingerprints = list(dict.fromkeys(scorer.fingerprint for scorer in every if scorer.fingerprint in both))
         self.left_out = list(dict.fromkeys(scorer.name for scorer in every if scorer.fingerprint not in both))
         required = {scorer.fingerprint for scorer in every if scorer.required} & both

@@ -110,6 +110,25 @@ def test_a_change_cannot_pass_by_dropping_the_scorer_that_it_breaks(evalsite, in
     assert evalsite.gate(ingest(scorers=[lenient, strict, {"check": "contains"}]))
 
 
+def test_a_change_cannot_pass_by_loosening_a_scoring_function(evalsite, sums):
+    def strict(output):
+        return len(output) < 5
+
+    def loose(output):
+        return len(output) < 500
+
+    def run(function):
+        return evalsite.evaluate(sums, str, scorers=[{"check": "contains", "value": "a"}, function])
+
+    evalsite.pin(run({"function": strict, "name": "brief"}))
+    gate = evalsite.gate(run({"function": loose, "name": "brief"}))
+    assert "changed or left out: brief" in repr(gate)
+    assert [gate.verdicts[0][key] for key in ("changed", "unshared_scorers")] == [["scorers"], ["brief"]]
+    for same in (strict, eval("lambda output: len(output) < 5")):  # the second has no source
+        gate = evalsite.gate(run({"function": same, "name": "brief"}))
+        assert (bool(gate), gate.verdicts[0]["changed"]) == (True, [])
+
+
 def test_a_threshold_is_not_met_by_a_few_scored_cells(evalsite, sums):
     def rare(inputs):
         return True if inputs["a"] < 2 else None

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from benchmarks.provider import picture, spoken
 from evals.checks import CHECKS
+from evals.graph import Node, graph_of, read_check
 from evals.interpreter import Program
-from evals.reach import lower_is_better, providers_of
+from evals.reach import lower_is_better, providers_of, rate_name
 from evals.results import Subject, Verdict
 from evals.scoring import resolve
 from media import store
@@ -109,6 +110,12 @@ def test_speech_is_transcribed_back(scored, kept, mock, said, options, verdict, 
     assert (result.verdict, result.score, result.raw) == (verdict, score, said)
     assert result.reason.startswith(reason)
     assert set(mock.requests[0]) == {"model", "file"}
+
+
+@pytest.mark.parametrize(("by_character", "name"), [(False, "WER"), (True, "CER")])
+def test_a_rate_is_named_for_what_it_counts(by_character, name):
+    check = read_check("transcribed_back", {"provider": "local", "model": "m", "by_character": by_character})
+    assert rate_name(graph_of(Node("check", check))) == name
 
 
 def test_fewer_errors_are_better():

@@ -7,16 +7,23 @@ from pydantic import Field
 from evals.checks.base import Grade, LocalCheck, MissingError, Values, alternatives, clip, quote
 from evals.results import Subject
 from history.fields import as_text
+from traces.terms import UNSPACED
 
+IN_WORD = rf"[^\W{UNSPACED}]"
 NUMBER = re.compile(
-    r"""
-    (?P<minus> (?<![\w)-]) [-−] [$€£¥]? )?  # after a word or a figure, it is a hyphen
+    rf"""
+    (?P<minus> (?<!{IN_WORD}) (?<![)-]) [-−–－] [$€£¥]? )?  # after a word or a figure, it is a hyphen
     (?P<digits> \d++ (?:,\d++)*+ (?:\.\d++)? | (?<![\w.]) \.\d++ )
-    (?: (?P<exponent> [eE][-+]?\d{1,3}\b ) | /(?P<divisor> [1-9]\d*+ ) )?
+    (?: (?P<exponent> [eE][-+]?\d{{1,3}} (?!{IN_WORD}) ) | /(?P<divisor> (?!0)\d++ ) )?
     """,
     re.VERBOSE,
 )
-DIGIT_BACKWARDS = re.compile(r"\d\S*")
+FIXED_SPACES = "\u00a0\u2009\u202f"
+DIGIT_BACKWARDS = re.compile(rf"\d[\S{FIXED_SPACES}]*")
+# Marks between thousands that mean nothing else: those of French, Arabic, Japanese and LaTeX.
+THOUSANDS = re.compile(rf"(?:(?<=\d)(?:[{FIXED_SPACES}\u066c]|\{{,\}}|\\,)|(?<=[０-９])，)(?=\d{{3}}(?!\d))")
+DOTTED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:(?:\.\d{3})++(?=,\d++(?!\.\d))|(?:\.\d{3}){2,}+(?!\.?\d))")  # 1.000,5
+POINT = re.compile(r"(?<=\d)[\u066b．](?=\d)")
 GROUPED = re.compile(r"(?!0)\d{1,3}(,\d{2,3})*,\d{3}(\.\d+)?")  # 1,000,000 and 10,00,000
 ARITHMETIC = Context(prec=50, traps=[])
 
@@ -49,7 +56,7 @@ def last_number(text: str) -> tuple[Decimal, str] | None:
     """Its value, and how it was written."""
     # A number holds no space, so only the last word that has a digit need be read.
     word = DIGIT_BACKWARDS.search(text[::-1])
-    last = deque(NUMBER.finditer(text, len(text) - word.end()), maxlen=1) if word else None
+    last = deque(NUMBER.finditer(_plain(text[-word.end() :])), maxlen=1) if word else None
     if not last:
         return None
     minus, digits, exponent, divisor = last[0].groups("")
@@ -62,3 +69,8 @@ def last_number(text: str) -> tuple[Decimal, str] | None:
             minus, digits = "", digits.rpartition(",")[2]  # a list
     value = Decimal(("-" if minus else "") + digits + exponent)
     return ARITHMETIC.divide(value, Decimal(divisor)) if divisor else value, last[0][0]
+
+
+def _plain(text: str) -> str:
+    """With other languages' ways to group and divide digits put as `NUMBER` reads them."""
+    return POINT.sub(".", THOUSANDS.sub("", DOTTED.sub(lambda found: found[0].replace(".", ""), text)))

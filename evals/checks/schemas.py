@@ -9,7 +9,7 @@ from evals.checks.schema_cost import MAX_UNEVALUATED, quick_to_explain, unevalua
 
 
 class Validator:
-    """It fetches nothing, and matches patterns in linear time."""
+    """It fetches nothing, holds values to their `format`, and matches patterns in linear time."""
 
     def __init__(self, schema: dict[str, Any]) -> None:
         """Raises ValueError."""
@@ -17,7 +17,9 @@ class Validator:
             raise ValueError(f"For one value, “unevaluated…” keywords may nest {MAX_UNEVALUATED} deep.")
         self._schema, linear = schema, jsonschema_rs.RegexOptions()
         try:
-            self._compiled = jsonschema_rs.validator_for(schema, offline=True, pattern_options=linear)
+            self._compiled = jsonschema_rs.validator_for(
+                schema, offline=True, validate_formats=True, pattern_options=linear
+            )
         except jsonschema_rs.ValidationError as error:
             raise ValueError(_explain(error)) from None
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
 from django.db.models import F, FloatField, Func, Q, TextField, Value
@@ -142,7 +142,7 @@ def _value(field: Field, op: str, given: Any) -> Any:
     if op in ("since", "before"):
         with suppress(ValueError):
             if 1970 <= (moment := datetime.fromisoformat(text)).year < 9999:
-                return moment if moment.tzinfo else timezone.make_aware(moment)
+                return (moment if moment.tzinfo else timezone.make_aware(moment)).astimezone(UTC)
         raise ValueError(f"“{text[:60]}” is not a time. Write it like 2026-03-02 or 2026-03-02T01:30.")
     if field.choices and text.lower() not in field.choices:
         raise ValueError(f"{field.label} is one of: {', '.join(field.choices)}.")

@@ -59,9 +59,6 @@ class Filter:
         """Whether it asks spans about their run, whose answer can change until the run has gone quiet."""
         return self.level == Level.SPAN and any(condition.home == Level.RUN for condition in self.conditions)
 
-    def matches(self, target: Any) -> bool:
-        return target.level == self.level and self.queryset(target.project_id).filter(pk=target.pk).exists()
-
     def queryset(self, project: Project | int) -> QuerySet[Any]:
         """In no order. For a batch of targets, add `.filter(pk__in=ids)`."""
         found: QuerySet[Any] = MODELS[self.level].objects.filter(self._searched(project), project=project, trial=False)

@@ -18,7 +18,6 @@ class Target:
     """What is not known is None. That goes for a total of which a part is missing, too."""
 
     id: int
-    key: str  # the same in every installation and on every resend: for sampling
     input: Any  # for a conversation, its turns as chat messages, up to its last answer
     output: Any
     tool_calls: list[dict[str, Any]] | None  # in OpenAI's shape
@@ -44,10 +43,7 @@ def targets(level: Level, ids: Collection[int]) -> dict[int, Target]:
 def _of_span(span: Span) -> Target:
     fields = span.attributes | _common(span) | _of_run(span.run) | {"span_id": span.span_id, "kind": span.kind}
     fields |= {"model": span.model or None, "provider": span.provider or None, "error": span.error or None}
-    key = f"{span.run.trace_id}/{span.span_id}"
-    return Target(
-        span.pk, key, span.input, span.output, span.tool_calls, span.cost, span.duration_ms, fields, span.tools
-    )
+    return Target(span.pk, span.input, span.output, span.tool_calls, span.cost, span.duration_ms, fields, span.tools)
 
 
 def _of_runs(runs: list[Run]) -> dict[int, Target]:
@@ -68,7 +64,7 @@ def _of_runs(runs: list[Run]) -> dict[int, Target]:
         fields |= {"context": context or None, "tool_results": [span.output for span in served] or None}
         given, answer, cost = first and first.input, last and last.output, None if run.unpriced else run.cost
         tools = _offered(steps[run.pk])
-        found[run.pk] = Target(run.pk, run.trace_id, given, answer, calls or None, cost, run.duration_ms, fields, tools)
+        found[run.pk] = Target(run.pk, given, answer, calls or None, cost, run.duration_ms, fields, tools)
     return found
 
 
@@ -84,15 +80,7 @@ def _of_conversation(conversation: Any, runs: list[Target]) -> Target:
     fields = _common(conversation) | {"conversation": conversation.name, "runs": len(runs)}
     cost = None if conversation.unpriced else conversation.cost
     return Target(
-        conversation.pk,
-        conversation.name,
-        chat or None,
-        answer,
-        calls or None,
-        cost,
-        conversation.duration_ms,
-        fields,
-        _offered(runs),
+        conversation.pk, chat or None, answer, calls or None, cost, conversation.duration_ms, fields, _offered(runs)
     )
 
 

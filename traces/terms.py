@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 from zlib import crc32
 
 from django.db.models import BooleanField, F, Func, Q, Value
@@ -16,14 +17,22 @@ TAGGED_LENGTH = 200
 PREFIX_FROM = 4
 NAMES_MEDIA = "_media"  # the term of a span that may hold a reference to a file
 
-# Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
+# Chinese, Japanese and Thai put no spaces between words, so each character counts as one, as does each pair.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+INDIC = "\u0900-\u0963\u0966-\u0dff"  # with their vowel signs, which \w lacks
+WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{INDIC}])++")
+PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
+SIGNS = re.compile("[™℠℃℉№]")  # which NFKC would spell out, as part of the word beside them
+OPTIONAL_MARKS = re.compile("[\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670]")  # of Hebrew and Arabic
 ASCII_WORDS = str.maketrans({code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)})
 
 
 def words(text: str) -> set[str]:
-    found = set(text.translate(ASCII_WORDS).split() if text.isascii() else WORD.findall(text.casefold()))
+    if text.isascii():
+        found = set(text.translate(ASCII_WORDS).split())
+    else:
+        text = OPTIONAL_MARKS.sub("", normalize("NFKC", SIGNS.sub(" ", text)).casefold())
+        found = {*WORD.findall(text), *PAIR.findall(text)}
     return found if max(map(len, found), default=0) <= WORD_LENGTH else {word[:WORD_LENGTH] for word in found}
 
 

@@ -3,11 +3,13 @@ import pytest
 from traces.models import MODELS
 from traces.targets import targets
 
+OWN_ID = {"span": "span_id", "run": "trace_id", "conversation": "conversation"}
+
 
 def by_key(level, most_queries):
     ids = list(MODELS[level].objects.values_list("pk", flat=True))
     with most_queries(3):
-        return {target.key[-6:]: target for target in targets(level, ids).values()}
+        return {target.fields[OWN_ID[level]][-6:]: target for target in targets(level, ids).values()}
 
 
 def test_a_span_comes_with_its_attributes_and_its_runs_agent(traffic, django_assert_max_num_queries):

@@ -15,6 +15,7 @@ def known_answers(eval_id: Any, target_ids: Collection[int]) -> defaultdict[int,
     for target_id, path in results.order_by("scored_at").values_list("target_id", "path"):
         known[target_id] |= answers_on(Visit(**visit) for visit in path)
     answered = Question.objects.filter(result__in=results, answered_at__isnull=False).exclude(key="")
+    answered = answered.order_by("answered_at")
     for target_id, key, answer, note in answered.values_list("result__target_id", "key", "answer", "note"):
         known[target_id][key] = Answer(answer, reason=note)
     return known

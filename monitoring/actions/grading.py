@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor
+from accounts.models import not_found
 from accounts.roles import Role
 from evals.models import Eval
 from history.audit import authorship, record
@@ -43,24 +44,28 @@ def claim(*, actor: Actor, saved: Eval | None = None, after: int = 0) -> Questio
 
 @transaction.atomic
 def answer(question: Question, choice: str, note: str = "", *, actor: Actor) -> Question:
+    """It also answers any other version of the eval that asks the same of the same target."""
     actor.require(Role.GRADER, question.project_id)
-    question, now = Question.objects.select_for_update().get(pk=question.pk), timezone.now()
+    result, now = question.result, timezone.now()
+    alike = Question.objects.filter(result__eval=result.eval_id, result__target_id=result.target_id, key=question.key)
+    locked = {one.pk: one for one in alike.select_for_update(of=["self"]).order_by("pk")}
+    if question.pk not in locked:
+        raise ValidationError({"answer": not_found("Its trace has just been deleted.")})
+    question = locked[question.pk]
     if question.answered_at:
         raise ValidationError({"answer": f"{question.author_name} has already answered this."})
     if question.claimed_until and question.claimed_until > now and question.claimed_by != _holder(actor):
         raise ValidationError({"answer": "Another grader is working on this."})
     if choice not in question.options:
         raise ValidationError({"answer": f"Choose one of: {', '.join(question.options)}."})
-    question.answer, question.note, question.answered_at = choice, _checked(note), now
-    question.author, question.author_name = actor.user, actor.name
-    question.save()
-    result = question.result
-    if question.key:
-        # The version's live round takes it from here: a re-scoring that asked may have been cancelled since.
-        round = live_round(result.version)
-        Result.objects.filter(pk=result.pk).update(verdict=State.QUEUED, round=round)
-        enqueue(round, [result.target_id])
-    else:
+
+    for one in [one for one in locked.values() if not one.answered_at]:
+        one.answer, one.note, one.answered_at = choice, _checked(note), now
+        one.author, one.author_name = actor.user, actor.name
+        one.save()
+        if one.key:
+            _resume(one.result)
+    if not question.key:
         _label(result, Label.Source.SPOT_CHECK, VERDICTS[choice], question.note, actor)
     record(actor, "eval.question_answered", result.eval, result=result.pk, answer=choice)
     return question
@@ -86,6 +91,13 @@ def correct(result: Result, verdict: str | None, note: str = "", *, actor: Actor
 
 def corrections_of(result: Result) -> QuerySet[Label]:
     return Label.objects.filter(eval=result.eval_id, target_id=result.target_id, source=Label.Source.CORRECTION)
+
+
+def _resume(result: Result) -> None:
+    """The version's live round takes it from here: a re-scoring that asked may have been cancelled since."""
+    round = live_round(result.version)
+    Result.objects.filter(pk=result.pk).update(verdict=State.QUEUED, round=round)
+    enqueue(round, [result.target_id])
 
 
 def _label(result: Result, source: str, verdict: str, note: str, actor: Actor) -> None:

@@ -83,4 +83,9 @@ def _checked(given: Any, saved: Eval) -> dict[str, Any]:
     wanted = Filter.from_json({"level": saved.level} | given if isinstance(given, dict) else given)
     if wanted.level != saved.level:
         raise ValidationError({"filter": f"“{saved}” scores a {saved.level}, so its filter is of that level."})
+    if any(condition.field == "eval" for condition in wanted.conditions):
+        problem = (
+            "New traffic has no results yet, so this filter cannot ask for one. Put that check first in this eval."
+        )
+        raise ValidationError({"filter": problem})
     return {name: part for name, part in wanted.to_json().items() if name != "level" and part}

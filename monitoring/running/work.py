@@ -99,7 +99,9 @@ class ScoreTargets(Work[Task, Task], kind=KIND):
     @classmethod
     def finish(cls, job: Job) -> None:
         if job.stop_reason:
-            Result.objects.filter(round__job=job, verdict__in=OWED).delete()
+            owed = Result.objects.filter(round__job=job, verdict__in=OWED)
+            owed.filter(labels=None, questions=None).delete()
+            owed.update(verdict=State.ERRORED)  # as they were before: what people said of them would go with them
 
     def _earlier(self, ids: list[int]) -> tuple[dict[int, Result], set[int]]:
         """The results to go on with, and the targets to leave alone. Live traffic is scored once, by one version."""

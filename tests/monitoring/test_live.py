@@ -154,6 +154,7 @@ def test_retention_takes_results_and_labels_along(admin, pump):
         ({"filter": [1]}, "filter"),
         ({"filter": {"level": "run"}}, "filter"),
         ({"filter": {"conditions": [{"field": "mood"}]}}, "filter"),
+        ({"filter": {"conditions": [{"field": "eval", "key": "cheap", "value": "failed"}]}}, "filter"),
         ({"rescore_runs": 5, "rescore_hours": 5}, "rescore_runs"),
     ],
 )

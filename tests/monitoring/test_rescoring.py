@@ -2,6 +2,7 @@ import pytest
 
 from jobs import leases
 from jobs.models import Pump, Unit
+from monitoring.actions.grading import answer, correct
 from monitoring.actions.watching import change_watch
 from monitoring.models import Question, Result
 from providers import patience
@@ -150,6 +151,33 @@ def test_it_is_unfinished_during_an_outage(editor, provider, mock, pump, cancell
         at_rest()
     mock.answer = lambda request: YES
     assert retried(saved) == left
+
+
+def test_cancelling_during_an_outage_loses_no_correction(editor, provider, mock, pump, monkeypatch):
+    monkeypatch.setattr(patience, "BACKOFF", (0.01,))
+    mock.answer = lambda request: "hmm"
+    answers(editor, "Hello")
+    saved = publish(editor, check=judge())
+    rescore(editor, last_runs=1, confirm=True)
+    assert verdicts() == ["errored"]
+    correct(Result.objects.get(), "passed", actor=editor.actor)
+    mock.answer = lambda request: failure(503)
+    rescore(editor, last_runs=1, confirm=True)
+    assert verdicts() == ["delayed"]
+    editor.api.post(f"{URL}/cancel")
+    assert (verdicts(), saved.labels.count()) == (["errored"], 1)
+
+
+def test_one_answer_settles_a_question_that_two_versions_ask(editor, provider, mock, pump):
+    mock.answer = lambda request: NO
+    answers(editor, "No refund.", "Never a refund.")
+    for rubric in ("Is it polite?", "Is it kind?"):
+        publish(editor, graph=triage(rubric=rubric))
+        rescore(editor, last_runs=2, confirm=True)
+        at_rest()
+    answer(Question.objects.order_by("result__at", "pk").first(), "rude", actor=editor.actor)
+    assert verdicts() == ["failed", "failed", "waiting", "waiting"]
+    assert Question.objects.filter(answered_at=None).count() == 2
 
 
 @pytest.mark.parametrize("body", [{"confirm": True}, {"last_runs": 1, "last_hours": 1}, {"last_runs": 0}])

@@ -167,6 +167,8 @@ class Named(models.Model):
         super().clean_fields(exclude)
         if REORDERING.search(self.name or ""):
             raise ValidationError({"name": "A name cannot hold a character that overrides the direction of text."})
+        if self.name in (".", ".."):  # HTTP clients resolve these away in an address
+            raise ValidationError({"name": "A name needs more than dots."})
         with suppress(ValueError):
             if type(self)._default_manager.filter(pk=uuid.UUID(self.name)).exists():
                 raise ValidationError({"name": f"“{self.name}” is an id, and cannot be a name."})

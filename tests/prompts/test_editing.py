@@ -26,6 +26,7 @@ def test_the_editor_publishes_what_was_typed(editor):
         ({"role": ["user", "robot"]}, "needs one of these roles"),
         ({"temperature": "7"}, "from 0 to 2"),
         ({"name": "a/b"}, "cannot hold a slash"),
+        ({"name": ".."}, "more than dots"),
     ],
 )
 def test_a_refusal_says_why_and_keeps_the_text(editor, change, cause):

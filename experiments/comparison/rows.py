@@ -73,9 +73,9 @@ class Answers:
         """That of the first required scorer that did not pass it, else of an optional one if this side did worse."""
         cell = self.telling
         results = zip(self.side.revision.scorers, cell.verdicts, cell.notes, strict=False) if cell else ()
-        misses = [(scorer.required, note) for scorer, letter, note in results if letter != "P"]
-        required, note = max(misses, key=lambda miss: miss[0], default=(False, {}))
-        return str(note.get("reason", ""))[:PREVIEW_LENGTH] if required or self.lost else ""
+        misses = [(scorer.required, note.get("reason", "")) for scorer, letter, note in results if letter != "P"]
+        required, reason = max(misses, key=lambda miss: miss[0], default=(False, ""))
+        return str(reason)[:PREVIEW_LENGTH] if required or self.lost else ""
 
     @property
     def score(self) -> float | None:

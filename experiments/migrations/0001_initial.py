@@ -185,7 +185,11 @@ class Migration(migrations.Migration):
                 (
                     "row",
                     models.ForeignKey(
-                        db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="datasets.row"
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="datasets.row",
                     ),
                 ),
                 (

@@ -13,7 +13,8 @@ class Cell(Ranged):
     """One answer to one row, with its scores. A row that has no answer yet, or was left out, has no cell."""
 
     column = models.ForeignKey("Column", models.CASCADE, related_name="cells", db_index=False)
-    row = models.ForeignKey(Row, models.PROTECT, related_name="+", db_index=False)
+    # A row that a snapshot has seen is never deleted. A constraint would read all cells for each other one that is.
+    row = models.ForeignKey(Row, models.PROTECT, related_name="+", db_constraint=False, db_index=False)
     scenario = models.BigIntegerField()
     position = models.PositiveIntegerField()
     repetition = models.PositiveSmallIntegerField(default=0)

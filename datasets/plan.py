@@ -89,9 +89,10 @@ class Plan:
 
     def _identity(self) -> list[str]:
         """The keys of the columns in which a stored row and an example agree if they are the same scenario."""
-        if self.examples.key:
-            return [self.keys[self.examples.key]]
-        old, new = self.before.input_keys, self.dataset.input_keys
+        key = self.keys.get(self.examples.key)
+        if key in self.before.keys:  # no stored row has a key that this file is the first to bring
+            return [key]
+        old, new = self.before.input_keys, [one for one in self.dataset.input_keys if one != key]
         if self.replace and set(old) <= set(new):  # a file that gains or loses columns still has the same rows
             return old
         return new or self.all_keys

@@ -77,6 +77,8 @@ def _named(name: str, actor: Actor) -> Dataset | None:
 def _plan(dataset: Dataset, sheet: Sheet, options: Options) -> Plan:
     named = [options.expected or dataset.expected_name, options.key or "", *(options.metadata or [])]
     sheet.respell([*named, *(field["name"] for field in dataset.fields)])
+    if options.key is None and dataset.key_name not in ("", *sheet.columns):
+        sheet.notes.append(f"The file has no column “{dataset.key_name}”, so the dataset will no longer have a key.")
     if sheet.references and (foreign := set(sheet.references) - held_by(dataset.project_id)):
         sheet.notes.append(
             f"This project lacks {len(foreign):,} of the audio files and images that the cells refer to. "

@@ -131,6 +131,21 @@ def test_a_new_column_is_filled_and_changes_no_row(editor):
     assert [(row["id"], row["inputs"]) for row in rows_of(editor)] == [(before["id"], {"q": "one", "topic": "t"})]
 
 
+@pytest.mark.parametrize("mode", ["append", "replace"])
+def test_rows_keep_their_ids_when_a_file_first_brings_a_key(editor, mode):
+    imported(editor, "q\none\ntwo")
+    one, two = (row["id"] for row in rows_of(editor))
+    imported(editor, "id,q\n1,one\n2,two", key="id", mode=mode)
+    assert [(row["id"], row["inputs"]["id"]) for row in rows_of(editor)] == [(one, "1"), (two, "2")]
+
+
+def test_a_file_without_the_key_says_that_the_key_goes(editor):
+    assert imported(editor, "id,q\n1,one", key="id")["notes"] == imported(editor, "ID,q\n2,two")["notes"] == []
+    reply = imported(editor, "q\nthree")
+    assert reply["notes"] == ["The file has no column “id”, so the dataset will no longer have a key."]
+    assert reply["key"] is None
+
+
 def test_a_key_keeps_the_id_of_a_row_whose_input_changed(editor):
     imported(editor, "id,q\n1,old\n2,other", key="id")
     before = [row["id"] for row in rows_of(editor)]

@@ -10,10 +10,10 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from datasets.models import Dataset
 from experiments.actions.revising import lock_idle
-from experiments.models import Cell, Column, Comment, Experiment
+from experiments.models import Cell, Column, Comment, Experiment, Judging
 from history.audit import record
 from jobs import actions as jobs
-from jobs.models import Job, Status
+from jobs.models import ACTIVE, Job, Status
 from traces.actions.upkeep import delete_trials
 from traces.spans import is_trial
 
@@ -60,8 +60,12 @@ def delete(experiment: Experiment, *, actor: Actor) -> None:
     """The verdicts of later runs that had it as their baseline keep their figures."""
     actor.require(Role.EDITOR, experiment.project_id)
     experiment = lock_idle(experiment)
+    own = Q(comparison__revision__experiment=experiment)
+    if Judging.objects.filter(own | Q(comparison__baseline_revision__experiment=experiment), job__status__in=ACTIVE):
+        raise ValidationError("A pairwise judge is reading this run's answers. Stop it first, or wait for it to end.")
     record(actor, "experiment.deleted", experiment, dataset=str(experiment.dataset))
     job_ids = list(experiment.revisions.values_list("job", flat=True))
+    job_ids += Judging.objects.filter(own).values_list("job", flat=True)
     Comment.objects.filter(cell__column__experiment=experiment).delete()
     delete_trials(experiment.project_id, _own_traces(experiment))
     with connection.cursor() as cursor:  # Django would first read every cell

@@ -6,6 +6,7 @@ import pytest
 from experiments.comparison.preference import Winner, read_choice
 from experiments.models import Judging
 from experiments.views.compare_display import query_for
+from jobs.models import Job
 from tests.experiments.comparison.runs import ERROR, dataset_of, run_of, side
 from tests.support.provider import failure
 from tests.support.pumps import ended
@@ -114,3 +115,15 @@ def test_the_cost_is_told_before_any_call(project, editor, provider, mock):
     page = f"/p/{project.slug}/experiments/compare/pairwise/cost/?{address.partition('?')[2]}"
     assert "$0.16" in editor.client.post(page, {"provider": provider.pk, "model": "strong", "limit": 1}).text
     assert not mock.requests
+
+
+def test_neither_run_can_be_deleted_from_under_the_judge(project, editor, provider):
+    editor.api.post(address_of(project, ["old"], ["new"]), JUDGE)
+    judging = Judging.objects.get()
+    comparison = judging.comparison
+    paths = [f"/api/v1/experiments/{one.experiment_id}" for one in (comparison.baseline_revision, comparison.revision)]
+    assert [editor.api.delete(path).status_code for path in paths] == [400, 400]
+
+    Job.objects.filter(pk=judging.job_id).update(status="stopped")
+    assert [editor.api.delete(path).status_code for path in paths] == [204, 204]
+    assert not Job.objects.exists()

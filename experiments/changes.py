@@ -11,8 +11,9 @@ from experiments.columns import answerer_of
 from experiments.fitting import require_values
 from experiments.forecast import Forecast
 from experiments.models import Column, Experiment, Revision, Scorer
-from experiments.preview import SAMPLE_ROWS, forecast_run, request_tokens
-from experiments.resolving import base_key, require_scorable, resolve_columns, resolve_scorers
+from experiments.naming import free_name
+from experiments.preview import SAMPLE_ROWS, forecast_run, request_tokens, require_prices
+from experiments.resolving import base_key, require_room, require_scorable, resolve_columns, resolve_scorers
 from experiments.scope import metadata_names
 from experiments.spec import Edit
 
@@ -64,9 +65,10 @@ def change_to(experiment: Experiment, data: Any) -> Change:
     base = base_key(spec, snapshot)
     wanted = resolve_columns(experiment.project, experiment.type, spec.columns, snapshot, base)
     kept, added, removed = (revision.columns, [], []) if experiment.external else _match(revision.columns, wanted)
-    first = min([*kept, *added], key=lambda column: column.place)
-    if experiment.agreement.get("match") == "judge" and not (experiment.agreement["provider"] or first.provider):
-        raise ValidationError({"columns": "The first column's model judges agreement, so it must have one."})
+    asked = [] if experiment.external else sorted([*kept, *added], key=lambda column: column.place)
+    if experiment.agreement:
+        _require_voters(asked, experiment.agreement)
+    require_room(experiment.cells_per_column * len(asked), "columns")
     require_values(added, snapshot, experiment.row_count)
 
     scorers = resolve_scorers(experiment.project, spec, snapshot, base, metadata_names(revision))
@@ -83,7 +85,7 @@ def change_to(experiment: Experiment, data: Any) -> Change:
         forecast.rescored += answers
         forecast.add_scoring(column, fresh, answers, request_tokens(column, snapshot, sample))
     if spec.spending_cap:
-        forecast.require_prices()
+        require_prices(asked, scorers, experiment.agreement, snapshot)
     return Change(spec, base, kept, added, removed, scorers, standing, rescores, forecast)
 
 
@@ -97,9 +99,18 @@ def _match(old: list[Column], wanted: list[Column]) -> tuple[list[Column], list[
         else:
             added.append(column)
     places = chain((column.place for column in removed), count(old[-1].place + 1))
+    labels = {column.label for column in kept}
     for column, place in zip(added, places, strict=False):
-        column.place = place
+        column.place, column.label = place, free_name(column.label, labels)
+        labels.add(column.label)
     return kept, added, removed
+
+
+def _require_voters(columns: list[Column], rule: dict[str, Any]) -> None:
+    if len(columns) < 2:
+        raise ValidationError({"columns": "This run makes Expected by agreement, which takes at least two columns."})
+    if rule["match"] == "judge" and not (rule["provider"] or columns[0].provider):
+        raise ValidationError({"columns": "The first column's model judges agreement, so it must have one."})
 
 
 def _role(scorer: Scorer) -> tuple[object, ...]:

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from django.core.exceptions import ValidationError
-
 from evals.checks.base import ModelCheck
 from evals.graph import nodes_of
 from experiments.models import Column, Scorer
@@ -54,11 +52,6 @@ class Forecast:
             shown = JUDGE_PROMPT_TOKENS + sum(answer_tokens(column.params) for column in columns)
             self.judge_calls += rows
             self.price(Provider.objects.get(pk=provider), model, rows, shown, JUDGE_ANSWER_TOKENS)
-
-    def require_prices(self) -> None:
-        if self.unpriced:
-            message = f"A cap needs prices, and {', '.join(self.unpriced)} has none. An admin can enter a model's."
-            raise ValidationError({"spending_cap": message})
 
     def price(self, provider: Provider, model: str, count: int, input_tokens: float, output_tokens: int) -> None:
         self.add(model, count, estimate(provider, model, round(input_tokens), output_tokens))

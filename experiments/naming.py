@@ -1,7 +1,8 @@
 """Names that read as a history: the series, what is under test, and when."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from itertools import chain, count
 from typing import Any
 
 from django.utils.text import slugify
@@ -31,7 +32,7 @@ def column_labels(columns: Sequence[Column]) -> list[str]:
     traits = [
         {"provider": str(column.provider), "inputs": ", ".join(column.inputs)} | column.params for column in columns
     ]
-    told_apart = []
+    told_apart: list[str] = []
     for label, own in zip(labels, traits, strict=True):
         twins = [other for other, theirs in zip(traits, labels, strict=True) if theirs == label]
         differences = [
@@ -39,11 +40,13 @@ def column_labels(columns: Sequence[Column]) -> list[str]:
             for name, value in own.items()
             if any(twin.get(name) != value for twin in twins)
         ]
-        told_apart.append(" · ".join([label, *differences]))
-    return [
-        f"{label} ({told_apart[:index].count(label) + 1})" if label in told_apart[:index] else label
-        for index, label in enumerate(told_apart)
-    ]
+        told_apart.append(free_name(" · ".join([label, *differences]), told_apart))
+    return told_apart
+
+
+def free_name(name: str, taken: Collection[str], numbered: str = "{} ({})") -> str:
+    """The name, with the lowest number that it needs to differ from those that are taken."""
+    return next(one for one in chain([name], (numbered.format(name, n) for n in count(2))) if one not in taken)
 
 
 def spelled_setting(value: Any) -> str:

@@ -15,13 +15,7 @@ from experiments.fitting import require_fit
 from experiments.forecast import Forecast, mean_tokens
 from experiments.models import Column, Scorer
 from experiments.naming import experiment_name
-from experiments.resolving import (
-    base_key,
-    require_scorable,
-    resolve_agreement,
-    resolve_columns,
-    resolve_scorers,
-)
+from experiments.resolving import resolve_run
 from experiments.spec import Spec
 from providers.chat import Chat
 
@@ -42,19 +36,26 @@ def preview(project: Project, data: Any) -> Preview:
     """Refuses a bad spec as a launch would, apart from the checks that read every row."""
     spec = Spec.read(data)
     dataset = Dataset.find(project, spec.dataset, "dataset")
-    base = base_key(spec, dataset)
-    columns = resolve_columns(project, spec.type, spec.columns, dataset, base)
-    scorers = resolve_scorers(project, spec, dataset, base)
-    require_scorable(columns, scorers, dataset)
-    rows = rows_to_run(dataset, spec.limit)
-    sample = list(dataset.rows[: min(rows, SAMPLE_ROWS)])
-    require_fit(columns, dataset, [(at, row.values) for at, row in enumerate(sample) if not row.erased_at])
-    forecast = forecast_run(columns, scorers, dataset, sample, rows * spec.repetitions)
-    forecast.add_agreement(resolve_agreement(project, spec), columns, rows)
+    table = dataset.snapshot(spec.dataset_version, "dataset_version") if spec.dataset_version else dataset
+    _, columns, scorers, agreement, rows = resolve_run(project, spec, table)
+    sample = list(table.rows[: min(rows, SAMPLE_ROWS)])
+    require_fit(columns, table, [(at, row.values) for at, row in enumerate(sample) if not row.erased_at])
     if spec.spending_cap:
-        forecast.require_prices()
-    requests = [answerer_of(column, dataset).request(sample[0].values) for column in columns]
+        require_prices(columns, scorers, agreement, table)
+    forecast = forecast_run(columns, scorers, table, sample, rows * spec.repetitions)
+    forecast.add_agreement(agreement, columns, rows)
+    requests = [answerer_of(column, table).request(sample[0].values) for column in columns]
     return Preview(experiment_name(dataset.name, columns, timezone.now()), rows, columns, scorers, requests, forecast)
+
+
+def require_prices(asked: Sequence[Column], scorers: Sequence[Scorer], agreement: dict[str, Any], table: Table) -> None:
+    """A spending cap counts only the calls that have a price. `asked` are the columns that a run or rerun may call."""
+    forecast = forecast_run(asked, [], table, list(table.rows[:1]), 1)
+    forecast.add_scoring(Column(), scorers, 1, 0)  # whichever column a judge scores, it has a price or it has none
+    forecast.add_agreement(agreement, asked, 1)
+    if forecast.unpriced:
+        message = f"A cap needs prices, and {', '.join(forecast.unpriced)} has none. An admin can enter a model's."
+        raise ValidationError({"spending_cap": message})
 
 
 def forecast_run(
@@ -71,9 +72,3 @@ def request_tokens(column: Column, table: Table, sample: Sequence[Row]) -> float
     """Of what a judge is shown of the question."""
     answerer = answerer_of(column, table)
     return mean_tokens(answerer.asked(answerer.request(row.values)) for row in sample)
-
-
-def rows_to_run(table: Table, limit: int | None) -> int:
-    if not table.row_count:
-        raise ValidationError({"dataset": "The dataset has no rows."})
-    return min(table.row_count, limit or table.row_count)

@@ -1,7 +1,7 @@
 """From the names in a spec to columns and scorers, checked against a dataset's fields and not yet saved."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 
@@ -14,14 +14,44 @@ from evals.mapping import FIELD
 from experiments.columns import ANSWERERS, answerer_of
 from experiments.columns.fields import keys_of, listed
 from experiments.models import Column, Experiment, Scorer
-from experiments.naming import column_labels
-from experiments.spec import ColumnSpec, Grading, Spec
+from experiments.naming import column_labels, free_name
+from experiments.spec import MAX_CELLS, ColumnSpec, Grading, Spec
 from history.fingerprint import fingerprint
 from history.validating import within
 from media.references import AUDIO, IMAGE, NOUNS
 from providers.models import Provider
 
 ANSWERS: dict[str, str] = {Column.Kind.TTS: AUDIO, Column.Kind.IMAGE: IMAGE}  # where they are not text
+
+
+class Run(NamedTuple):
+    base: str
+    columns: list[Column]
+    scorers: list[Scorer]
+    agreement: dict[str, Any]
+    rows: int
+
+
+def resolve_run(project: Project, spec: Spec, table: Table) -> Run:
+    """All that a launch and its preview share."""
+    base = base_key(spec, table)
+    columns = resolve_columns(project, spec.type, spec.columns, table, base)
+    scorers = resolve_scorers(project, spec, table, base)
+    require_scorable(columns, scorers, table)
+    rows = rows_to_run(table, spec.limit)
+    require_room(rows * spec.repetitions * len(columns), "limit")
+    return Run(base, columns, scorers, _agreement(project, spec), rows)
+
+
+def rows_to_run(table: Table, limit: int | None) -> int:
+    if not table.row_count:
+        raise ValidationError({"dataset": "The dataset has no rows."})
+    return min(table.row_count, limit or table.row_count)
+
+
+def require_room(cells: int, blamed: str) -> None:
+    if cells > MAX_CELLS:
+        raise ValidationError({blamed: f"This would be {cells:,} cells, and a run may have {MAX_CELLS:,}."})
 
 
 def base_key(grading: Grading, table: Table) -> str:
@@ -64,25 +94,9 @@ def resolve_scorers(
         if base and scorer.reads_expected:
             scorer.reads, scorer.reads_expected = [*scorer.reads, base], False
             scorer.fingerprint = fingerprint([scorer.fingerprint, base])
-        namesakes = sum(other.name.partition(" (")[0] == scorer.name for other in scorers)
-        scorer.name += f" ({namesakes + 1})" if namesakes else ""
+        scorer.name = free_name(scorer.name, [other.name for other in scorers])
         scorers.append(scorer)
     return scorers
-
-
-def resolve_agreement(project: Project, spec: Spec) -> dict[str, Any]:
-    if (rule := spec.agreement) is None:
-        return {}
-    if spec.type in ANSWERS:
-        raise ValidationError({"agreement": "Only answers in text can agree."})
-    if len(spec.columns) < 2:
-        raise ValidationError({"agreement": "It takes at least two columns to agree."})
-    if rule.match == "judge" and not rule.provider and not (spec.type == "llm" and spec.columns[0].provider):
-        raise ValidationError({"agreement.provider": "Name a judge, as the first column is not a chat model."})
-    if rule.provider and not rule.model:
-        raise ValidationError({"agreement.model": "Name the judge's model."})
-    provider = rule.provider and str(Provider.find(project, rule.provider, "agreement.provider").pk)
-    return rule.model_dump() | {"provider": provider}
 
 
 def require_scorable(columns: Sequence[Column], scorers: Sequence[Scorer], table: Table) -> None:
@@ -115,3 +129,18 @@ def _column(project: Project, type_: str, spec: ColumnSpec, table: Table, base: 
     if base in column.reads:
         raise ValidationError("This would send the base column, which holds the answers, to the model.")
     return column
+
+
+def _agreement(project: Project, spec: Spec) -> dict[str, Any]:
+    if (rule := spec.agreement) is None:
+        return {}
+    if spec.type in ANSWERS:
+        raise ValidationError({"agreement": "Only answers in text can agree."})
+    if len(spec.columns) < 2:
+        raise ValidationError({"agreement": "It takes at least two columns to agree."})
+    if rule.match == "judge" and not rule.provider and not (spec.type == "llm" and spec.columns[0].provider):
+        raise ValidationError({"agreement.provider": "Name a judge, as the first column is not a chat model."})
+    if rule.provider and not rule.model:
+        raise ValidationError({"agreement.model": "Name the judge's model."})
+    provider = rule.provider and str(Provider.find(project, rule.provider, "agreement.provider").pk)
+    return rule.model_dump() | {"provider": provider}

@@ -15,8 +15,8 @@ from experiments.actions.series import add_experiment, check_place, pin_snapshot
 from experiments.columns.llm import prompt_version
 from experiments.models import Column, Experiment, Scorer
 from experiments.outputs import Ingest, read_outputs, require_list
-from experiments.preview import rows_to_run
-from experiments.resolving import base_key, resolve_scorers
+from experiments.preview import require_prices
+from experiments.resolving import base_key, resolve_scorers, rows_to_run
 from experiments.running import cells
 from experiments.running.planning import plan
 from experiments.scope import scope
@@ -31,7 +31,7 @@ def prepare(data: Any, *, actor: Actor) -> tuple[Snapshot, int, Column]:
     actor.require(Role.EDITOR)
     spec = Ingest.read(data)
     snapshot, rows, base, column = _setting(spec, actor)
-    resolve_scorers(actor.project, spec, snapshot, base, None)
+    _named_scorers(spec, snapshot, base, actor)
     check_place(spec, snapshot.dataset)
     return snapshot, rows, column
 
@@ -47,7 +47,7 @@ def ingest(data: Any, *, actor: Actor) -> Experiment:
         raise ValidationError({"upload": "Give either outputs or an upload."})
     snapshot, rows, base, column = _setting(spec, actor)
     outputs = take(spec.upload, actor=actor) if spec.upload else require_list(data.get("outputs"))
-    scales = _scales(resolve_scorers(actor.project, spec, snapshot, base, None))
+    scales = _scales(_named_scorers(spec, snapshot, base, actor))
     with TemporaryFile() as file:
         spool = Spool(read_outputs(outputs, column, scope(snapshot, rows), scales), file)
         _add_implied_scorers(spec, list(spool.scores), scales)
@@ -87,6 +87,14 @@ def _setting(spec: Ingest, actor: Actor) -> tuple[Snapshot, int, str, Column]:
         reads=[key for key in snapshot.input_keys if key != base],
     )
     return snapshot, rows, base, column
+
+
+def _named_scorers(spec: Ingest, snapshot: Snapshot, base: str, actor: Actor) -> list[Scorer]:
+    """Those that the request names, as far as they can be checked before its outputs are read."""
+    scorers = resolve_scorers(actor.project, spec, snapshot, base, None)
+    if spec.spending_cap:
+        require_prices([], scorers, {}, snapshot)
+    return scorers
 
 
 def _scales(scorers: list[Scorer]) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """Adding a run to its dataset's series, as both a launch and an ingest do."""
 
 from collections.abc import Sequence
-from itertools import count
 from typing import Any
 from uuid import uuid4
 
@@ -15,7 +14,7 @@ from datasets.actions.versions import latest_snapshot
 from datasets.models import Dataset, Snapshot
 from experiments.models import Column, Experiment, Revision, Scorer
 from experiments.models.experiment import comparable_types
-from experiments.naming import experiment_name
+from experiments.naming import experiment_name, free_name
 from experiments.spec import DEFAULT_BASELINE, Grading, Series
 from history.audit import authorship
 from jobs.models import Job
@@ -89,8 +88,11 @@ def _name(dataset: Dataset, typed: str, columns: Sequence[Column]) -> str:
             raise ValidationError({"name": f"{dataset} already has an experiment named “{typed}”."})
         return typed
     name = experiment_name(dataset.name, columns, timezone.now())
-    taken = set(dataset.experiments.filter(name__startswith=name).values_list("name", flat=True))
-    return next(free for number in count(1) if (free := f"{name}-{number}" if number > 1 else name) not in taken)
+    return free_name(name, names_like(name, dataset), "{}-{}")
+
+
+def names_like(name: str, dataset: Dataset) -> set[str]:
+    return set(dataset.experiments.filter(name__startswith=name).values_list("name", flat=True))
 
 
 def _baseline(dataset: Dataset, reference: str | None, type_: str) -> tuple[Experiment | None, bool]:

@@ -86,12 +86,13 @@ def reopen(revision: Revision, cells: QuerySet[Cell], kept: Sequence[int | None]
     With `retry`, a result that was an error does not stand.
     """
     letters = " || ".join(f"'{NOT_YET}'" if old is None else f"substr(verdicts, {old + 1}, 1)" for old in kept) or "''"
+    notes = ", ".join("'{}'::json" if old is None else f"notes -> {old}" for old in kept)
     changes = {
         "status": "'pending'",
         "score": "NULL",
         "verdicts": f"replace({letters}, 'E', '{NOT_YET}')" if retry else letters,
         "scores": f"ARRAY[{', '.join('NULL' if old is None else f'scores[{old + 1}]' for old in kept)}]::float8[]",
-        "notes": f"json_build_array({', '.join('NULL' if old is None else f'notes -> {old}' for old in kept)})",
+        "notes": f"json_build_array({notes})",
     }
     chosen, parameters = cells.exclude(status=CellStatus.ERRORED).values("pk").query.sql_with_params()
     with connection.cursor() as cursor:

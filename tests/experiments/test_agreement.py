@@ -162,3 +162,10 @@ def test_case_and_surrounding_space_never_matter(text):
 def test_groups_that_are_no_partition_are_unreadable(groups):
     with pytest.raises(ValueError, match="exactly one group"):
         read_groups(f'{{"groups": {groups}}}', ["x", "y"])
+
+
+def test_an_edit_cannot_leave_one_column_to_agree_with_itself(editor, answering, pump):
+    answering("1|2|3")
+    experiment = agree(editor, quorum="all")
+    refused = editor.api.post(f"/api/v1/experiments/{experiment['id']}/edit", {"columns": COLUMNS[:1]})
+    assert "at least two columns" in refused.json()["columns"][0]

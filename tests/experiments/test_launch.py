@@ -206,3 +206,18 @@ def test_who_may_launch_and_read(editor, grader, outsider):
 def test_the_action_itself_refuses_a_grader(grader):
     with pytest.raises(PermissionDenied):
         launch({}, actor=grader.actor)
+
+
+def test_the_preview_is_of_the_version_that_would_run(editor):
+    make_dataset(editor.actor, [{"q": "old"}])
+    make_sums(editor)
+    spec = {"dataset": "qa", "dataset_version": 1, "columns": [STRONG]}
+    preview = accepted(editor.api.post("/api/v1/experiments/preview", spec))
+    assert (preview["calls"], preview["requests"][0]["messages"]) == (1, user("old"))
+
+
+def test_no_two_scorers_have_one_name(editor):
+    make_sums(editor)
+    scorers = [NUMBER | {"name": name} for name in ("Sum (strict)", "Sum (strict)", "Sum")]
+    named = [scorer["name"] for scorer in start(editor, scorers=scorers)["scorers"]]
+    assert named == ["Sum (strict)", "Sum (strict) (2)", "Sum"]

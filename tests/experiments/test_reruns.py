@@ -276,3 +276,37 @@ def test_a_worker_that_takes_over_in_an_outage_waits_for_the_provider(editor, mo
     mock.answer = add_up
     mock.start()
     assert counts(finished(editor, experiment), "passed", "errored") == [(10, 0)]
+
+
+def test_an_edit_gives_no_two_columns_one_label(editor):
+    make_sums(editor, 1)
+    cold = STRONG | {"params": {"temperature": 0}}
+    edited = act(editor, run(editor, columns=[cold]), "edit", columns=[cold, STRONG])
+    assert [column["label"] for column in edited["columns"]] == ["strong", "strong (2)"]
+
+
+def test_an_edit_keeps_to_the_limit_of_cells(editor, monkeypatch):
+    make_sums(editor)
+    experiment = run(editor)
+    monkeypatch.setattr("experiments.resolving.MAX_CELLS", 19)
+    refused = editor.api.post(f"/api/v1/experiments/{experiment['id']}/edit", {"columns": [STRONG, WEAK]})
+    assert refused.json() == {"columns": ["This would be 20 cells, and a run may have 19."]}
+
+
+def test_a_cap_that_would_count_nothing_is_refused_in_an_edit_and_an_ingest(editor):
+    make_sums(editor, 1)
+    outputs = {"dataset": "qa", "outputs": [{"item_position": 0, "output": "2"}], "judge": WEAK}
+    for path, body, model in ((f"{run(editor)['id']}/edit", {}, "strong"), ("ingest", outputs, "weak")):
+        refused = editor.api.post(f"/api/v1/experiments/{path}", body | {"spending_cap": 1})
+        assert f"{model} has none" in refused.json()["spending_cap"][0]
+
+
+def test_the_compare_page_opens_while_answers_wait_to_be_scored_again(project, editor, mock):
+    make_sums(editor, 5)
+    baseline, later = run(editor), run(editor, columns=[WEAK])
+    mock.answer = lambda request: Answer(delay=600)
+    accepted(editor.api.post(f"/api/v1/experiments/{later['id']}/edit", {"scorers": [JUDGE, NUMBER]}))
+    old, new = (one["columns"][0]["id"] for one in (baseline, later))
+    page = editor.client.get(f"/p/{project.slug}/experiments/compare/?baseline={old}&candidate={new}", follow=True)
+    act(editor, later, "stop")
+    assert "The answer is 7." in page.text

@@ -54,7 +54,7 @@ class Evidence:
             yield from _departures(column)
         if any(column.provider and column.provider.is_recorded for column in columns):
             yield Finding("flagged", "recorded", "These are recorded answers. No model was called for this evidence.")
-        if candidate.experiment.external:
+        if candidate.column.kind == Column.Kind.EXTERNAL:
             yield Finding("flagged", "external", "The answers came from your own code, which said what version it ran.")
 
 

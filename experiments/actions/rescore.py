@@ -1,6 +1,8 @@
 """Making a baseline comparable: its stored answers, scored as another run's were."""
 
+from collections.abc import Iterator
 from copy import copy
+from itertools import islice
 from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
@@ -8,10 +10,13 @@ from django.db import transaction
 
 from accounts.actor import Actor
 from accounts.roles import Role
+from datasets.models import Dataset
 from experiments.actions.edit import edit
-from experiments.actions.series import add_experiment
+from experiments.actions.revising import lock_idle
+from experiments.actions.series import add_experiment, names_like
 from experiments.changes import editable_spec
-from experiments.models import Column, Experiment
+from experiments.models import Column, Experiment, Revision
+from experiments.naming import free_name
 from experiments.resolving import base_key, resolve_scorers
 from experiments.running import cells
 from experiments.running.planning import plan
@@ -38,15 +43,15 @@ def rescore_like(experiment: Experiment, like: Experiment, *, actor: Actor) -> E
     if like.snapshot_id == experiment.snapshot_id:
         return edit(experiment, scoring, actor=actor)
 
-    snapshot, source = like.snapshot, experiment.current
+    dataset = Dataset.objects.select_for_update(no_key=True).get(pk=like.dataset_id)  # first, as an erasure does
+    snapshot, source = like.snapshot, lock_idle(experiment).current
     grading = Grading.read(scoring | {"concurrency": experiment.concurrency})
     base = base_key(grading, snapshot)
     scorers = resolve_scorers(actor.project, grading, snapshot, base, metadata_names(source))
     columns = {column.pk: _twin(column) for column in source.columns}
-    number = experiment.dataset.experiments.filter(copy_of=experiment).count()
-    name = f"{experiment.name[:160]}, rescored on v{snapshot.number}" + (f" ({number + 1})" if number else "")
+    name = f"{experiment.name[:160]}, rescored on v{snapshot.number}"
     rescored = add_experiment(
-        Series(dataset=str(experiment.dataset_id), name=name, baseline=None),
+        Series(dataset=str(dataset.pk), name=free_name(name, names_like(name, dataset)), baseline=None),
         grading,
         snapshot,
         list(columns.values()),
@@ -59,24 +64,29 @@ def rescore_like(experiment: Experiment, like: Experiment, *, actor: Actor) -> E
         repetitions=experiment.repetitions,
         system_version_label=experiment.system_version_label,
     )
-    rows = snapshot.rows.values_list("scenario", "pk", "values")[: like.row_count]
-    now = {scenario: (position, row, values) for position, (scenario, row, values) in enumerate(rows)}
-    drafts = []
-    for *stored, asked in source.cells().values_list(*cells.FIELDS, "row__values").iterator(cells.BATCH):
-        cell = cells.Draft(*stored)
-        column = columns[cell.column_id]
-        if cell.scenario not in now:
-            continue
-        cell.position, cell.row_id, values = now[cell.scenario]
-        if all(values.get(key) == asked.get(key) for key in column.reads):  # else it answers another question
-            cell.column_id = column.pk
-            cell.await_scores(len(scorers))
-            drafts.append(cell)
-    cells.write(rescored.latest, drafts)
-    rescored.latest.save(update_fields=["tallies"])
+    answers = _answers_that_stand(source, rescored, columns)
+    while drafts := list(islice(answers, cells.BATCH)):
+        for draft in drafts:
+            draft.await_scores(len(scorers))
+        cells.write(rescored.latest, drafts)
+    rescored.latest.stopped_early = source.stopped_early
+    rescored.latest.save(update_fields=["tallies", "stopped_early"])
     plan(rescored.latest, answering=[])
     record(actor, "experiment.rescored", rescored, source=experiment.name, like=like.name)
     return rescored
+
+
+def _answers_that_stand(source: Revision, rescored: Experiment, twins: dict[UUID, Column]) -> Iterator[cells.Draft]:
+    """The source's cells, each in its place in the copy, but for those whose row has gone or asks something else."""
+    rows = rescored.snapshot.rows.values_list("scenario", "pk", "values")[: rescored.row_count]
+    now = {scenario: (position, row, values) for position, (scenario, row, values) in enumerate(rows)}
+    for *stored, asked in source.cells().values_list(*cells.FIELDS, "row__values").iterator(cells.BATCH):
+        cell = cells.Draft(*stored)
+        if cell.scenario in now:
+            twin = twins[cell.column_id]
+            cell.column_id, (cell.position, cell.row_id, values) = twin.pk, now[cell.scenario]
+            if all(values.get(key) == asked.get(key) for key in twin.reads):
+                yield cell
 
 
 def _twin(column: Column) -> Column:

@@ -110,6 +110,11 @@ class Answerer(Generic[Request]):
         """Its prompt, model and params."""
         raise NotImplementedError
 
+    def _filling(self, names: list[str], values: Values) -> Values:
+        """A row's text under the names that the column was made with. A rescored copy's table may have others."""
+        keys = [key for key in self.column.reads if key != self.column.source]
+        return {name: values.get(key, "") for name, key in zip(names, keys, strict=True)}
+
     def _accepted_in(self, messages: list[Message], key: str) -> tuple[str, ...]:
         """Providers take images from the user alone."""
         others = variables([message for message in messages if message["role"] != "user"])

@@ -69,7 +69,7 @@ class Inline(Answerer[Sent]):
         column = self.column
         inputs = {self.source: values.get(column.source)} if column.source else {}
         if column.instructions:
-            inputs[self.wording] = fill(column.instructions, self.given(values))
+            inputs[self.wording] = fill(column.instructions, self._filling(names_in(column.instructions), values))
         return Sent(inputs, column.model, column.params)
 
     def asked(self, request: Sent) -> str:

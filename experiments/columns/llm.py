@@ -75,19 +75,23 @@ class Llm(Answerer[Chat]):
         return "prompt" if self.column.prompt_version else "inputs"
 
     def request(self, values: Values) -> Chat:
-        column, given = self.column, self.given(values)
+        column = self.column
         if column.prompt_version:
-            messages = compile_messages(column.prompt_version.messages, given)
-        elif is_chat(given.get(CONVERSATION)) and len(given) == 1:
+            messages = compile_messages(column.prompt_version.messages, self._filling(self._variables, values))
+        elif is_chat((given := self.given(values)).get(CONVERSATION)) and len(given) == 1:
             messages = given[CONVERSATION]
         elif column.inputs:
-            messages = [user_turn({name: given[name] for name in column.inputs}, named=True)]
+            messages = [user_turn(self._filling(column.inputs, values), named=True)]
         else:
             messages = [user_turn(given, named=False)]
         return Chat(column.model, messages, self._with_row_params(values))
 
     async def answer(self, request: Chat, means: Means, made: Made) -> None:
         made.take(await means.caller.call(self._provider, request))
+
+    @cached_property
+    def _variables(self) -> list[str]:
+        return self.column.prompt_version.variables if self.column.prompt_version else []
 
     @cached_property
     def _provider(self) -> str:

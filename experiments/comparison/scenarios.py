@@ -53,7 +53,7 @@ class Scenarios:
     def of(
         cls, cells: Array, rows: int, repetitions: int, *, required: Sequence[bool], even: int, sampled: bool
     ) -> Self:
-        """`sampled` says that the run stopped early, so that a cell that never came is not missed."""
+        """`sampled` says that a cell that never came is not missed, as in a run that stopped early."""
         positions = cells["position"].astype(np.intp)
 
         def total(values: Array) -> Array:

@@ -86,7 +86,9 @@ class SharedScorers:
     def fold(self, side: Side, cells: Array, rows: int) -> Scenarios:
         even = min(one.experiment.repetitions for one in self.sides)
         repetitions = side.experiment.repetitions
-        return Scenarios.of(cells, rows, repetitions, required=self.required, even=even, sampled=side.stopped_early)
+        # A rescored baseline has no answer to the rows that came after its source, and no rerun could give it one.
+        sampled = side.stopped_early or (side == self.sides[0] and side.experiment.copy_of_id is not None)
+        return Scenarios.of(cells, rows, repetitions, required=self.required, even=even, sampled=sampled)
 
 
 def read_rows(experiment: Experiment) -> Array:

@@ -75,4 +75,4 @@ def test_adding_testing_and_pricing_a_provider(site, mock):
 def test_a_failed_test_keeps_the_model_that_was_typed(admin, provider, mock):
     mock.answer = lambda _: failure(404, "No such model")
     page = admin.client.post(f"{provider.get_absolute_url()}test/", {"model": "stronk"}, follow=True)
-    assert (page.context["connection_form"]["model"].value(), "notice error" in page.text) == ("stronk", True)
+    assert (page.context["connection_form"]["model"].value(), "has no model" in page.text) == ("stronk", True)

@@ -11,7 +11,7 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
-from evalsite.server import folders, postgres
+from evalsite.server import assets, folders, postgres
 
 django_stubs_ext.monkeypatch()
 
@@ -186,9 +186,10 @@ TEMPLATES = [
         },
     }
 ]
-STATIC_URL = "/static/"
+STATIC_URL = assets.static_url(APPS_DIR / "static")
 STATICFILES_DIRS = [APPS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 24 * 3600
 MEDIA_ROOT = DATA_DIR / "files"
 STORAGES: dict[str, dict[str, object]] = {
     "default": {"BACKEND": "media.folder.FolderStorage"},

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -53,7 +54,7 @@ def test_the_server_runs_its_demo_beside_hugging_face_datasets(source, tmp_path)
         with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as browser:
             page = browser.get(host.printed(r"one-time link: (\S+)")).raise_for_status()
             assert "Recorded answers" in page.text
-            browser.get(page.url.join("/static/js/live.js")).raise_for_status()
+            browser.get(page.url.join(re.search(r'src="(\S+page\.js)"', page.text)[1])).raise_for_status()
     finally:
         assert host.stop() == 0
     assert run(python, "-c", f"import evalsite; {HUGGING_FACE}", cwd=tmp_path) == "{'n': -2}\n"

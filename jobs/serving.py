@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -29,12 +30,15 @@ class Serving:
         self.outcomes: dict[int, Any] = {}
         self.reported_waiting: str | None = None
         self.dry_until = 0.0  # the queue had nothing for us: no use in asking before then
+        self._begun = False
         self._on_hunger = on_hunger
 
     def appetite(self, just_finished: int) -> int:
         """How many more units to lease, so that the next ones are at hand without a trip to the database."""
         if time.monotonic() < self.dry_until:
             return 0
+        if not self._begun:  # with more, the pump that has later rows might take the whole cap before the first rows
+            return min(math.ceil(self.width / 2), MAX_LEASE)
         stock, least = 2 * self.width, self.width / 2
         if self.context.waiting:  # not stocked, or at the end one pump would still have a pile while the others idle
             stock, least = min(self.width, self.context.commons.sockets.inside + HELD_UP), 1
@@ -42,6 +46,7 @@ class Serving:
         return min(wanted, MAX_LEASE) if wanted >= least else 0
 
     def begin(self, leases: list[Lease], items: list[Any]) -> None:
+        self._begun = True
         for lease, item in zip(leases, items, strict=True):
             if lease.lapses >= MAX_LAPSES:
                 self.outcomes[lease.unit] = self.work.give_up(item, f"{MAX_LAPSES} workers died while they had this.")

@@ -1,10 +1,11 @@
 """What experiments hold that stems from an erased row. Statuses and scores stay, so no verdict changes."""
 
 from django.core.exceptions import ValidationError
+from django.db.models import OuterRef
 
 from datasets.actions.erasure import ERASERS
 from datasets.models import Dataset
-from experiments.models import Cell, Comment, Judging, Revision
+from experiments.models import Cell, Comment, Consensus, Judging, Revision
 from jobs.models import ACTIVE, Job
 from media.uses import named_by
 from traces.actions.upkeep import delete_trials
@@ -24,6 +25,9 @@ def _erase_results(dataset: Dataset, scenario: int) -> set[str]:
     files = named_by(Cell.objects.filter(pk__in=[cell.pk for cell in cells]))
     delete_trials(dataset.project_id, [trace for cell in cells if (trace := cell.extras.get("agent_run_id"))])
     Comment.objects.filter(cell__in=cells).update(text=ERASED)
+    voted = Cell.objects.filter(pk__in=[cell.pk for cell in cells], column__experiment=OuterRef("experiment"))
+    failed = Consensus.objects.filter(experiment__dataset=dataset).exclude(error="")
+    failed.filter(position__in=voted.values("position")).update(error=ERASED)
     for judging in judgings:
         lines = (judging.comparison.lines["scenario"] == scenario).nonzero()[0].tolist()
         judging.preferences.filter(line__in=lines).update(reasons=[ERASED])

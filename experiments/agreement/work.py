@@ -23,6 +23,7 @@ from experiments.scope import scope
 from history.fields import as_text
 from history.fingerprint import fingerprint
 from history.news import tell
+from history.storable import storable
 from jobs import actions as jobs
 from jobs.context import Context
 from jobs.kinds import Key, Work
@@ -114,7 +115,7 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
         return vote
 
     def give_up(self, vote: Vote, reason: str) -> Vote:
-        vote.result.outcome = Outcome.ERRORED
+        vote.result.outcome, vote.result.error = Outcome.ERRORED, storable(reason)[0]
         return vote
 
     def store(self, votes: list[Vote]) -> None:
@@ -122,7 +123,7 @@ class Agreement(Work[Vote, Vote], kind="agreement"):
             [vote.result for vote in votes if not vote.taken_before],
             update_conflicts=True,
             unique_fields=["experiment", "position"],
-            update_fields=["ballot", "outcome", "cell", "voters"],
+            update_fields=["ballot", "outcome", "error", "cell", "voters"],
         )
         self.budget.store(sum(vote.spent for vote in votes))
 

@@ -401,6 +401,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("error", models.TextField(blank=True)),
                 (
                     "voters",
                     django.contrib.postgres.fields.ArrayField(

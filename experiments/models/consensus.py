@@ -20,6 +20,7 @@ class Consensus(models.Model):
     position = models.PositiveIntegerField()
     ballot = models.CharField(max_length=64, help_text="The fingerprint of the answers that were voted on.")
     outcome = models.CharField(max_length=10, choices=Outcome)
+    error = models.TextField(blank=True)
     # It goes with its experiment, and an index on it would serve nothing else.
     cell = models.ForeignKey(Cell, models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False)
     voters = ArrayField(models.PositiveSmallIntegerField(), default=list, help_text="The winning columns' places.")

@@ -86,6 +86,11 @@ class GridView:
             votes = {vote.position: vote for vote in shown}
         return [(line, votes.get(line.position)) for line in self.lines]
 
+    @property
+    def first_vote_error(self) -> str | None:
+        failed = self.revision.experiment.consensuses.exclude(error="").order_by("position")
+        return failed.values_list("error", flat=True).first()
+
     @cached_property
     def columns(self) -> list[dict[str, Any]]:
         return [self._summary(column) for column in self.revision.columns]

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from datasets.actions.erasure import erase_row
 from datasets.actions.rows import Change, edit_row
 from experiments.agreement.voting import normalised, read_groups, winner
 from providers.actions import set_price
@@ -86,6 +87,15 @@ def test_the_first_model_judges_once_a_row_and_is_not_asked_again(editor, answer
     assert '"groups"' in mock.requests[-1]["messages"][-1]["content"].rpartition("</answer-")[2]
     again = act(editor, experiment, "rerun", only="errored")
     assert (len(mock.requests), again["agreement"]) == (12, experiment["agreement"])
+
+
+def test_a_failed_judge_says_why_until_the_row_is_erased(admin, editor, answering, pump, mock):
+    dataset, answer = answering("1|2|3", "4|5|6"), mock.answer
+    mock.answer = lambda request: failure(400) if "groups" in str(request) else answer(request)
+    page = f"/p/support/experiments/{agree(editor, match='judge')['id']}/"
+    assert editor.client.get(page).text.count("Provider “local”") == 3  # in each row, and in the notice
+    erase_row(dataset, rows_of(editor)[1]["id"], actor=admin.actor)
+    assert editor.client.get(page).text.count("Provider “local”") == 2
 
 
 def test_a_rerun_still_counts_the_rows_that_the_run_labelled(editor, answering, pump, mock):

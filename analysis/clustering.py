@@ -7,15 +7,18 @@ from typing import NamedTuple
 
 from django.db import connection
 
-MOST = 4000  # of each version's results, so that the time does not grow with the traffic
+# Of each version's newest results, so that the time does not grow with the traffic.
+MOST_DECIDED, MOST_READ = 4000, 20_000
 
 SQL = """
     SELECT version, spans, passed, count(*) FROM unnest(%(versions)s::bigint[]) AS version, LATERAL (
         SELECT count(*) AS spans, count(*) FILTER (WHERE verdict = 'passed') AS passed
         FROM (
-            SELECT at, verdict, coalesce(run_id, target_id) AS run FROM monitoring_result
-            WHERE version_id = version AND verdict IN ('passed', 'failed') ORDER BY target_id DESC LIMIT %(most)s
-        ) AS newest WHERE at >= %(since)s GROUP BY run
+            SELECT verdict, coalesce(run_id, target_id) AS run FROM (
+                SELECT at, verdict, run_id, target_id FROM monitoring_result
+                WHERE version_id = version ORDER BY target_id DESC LIMIT %(read)s
+            ) AS newest WHERE verdict IN ('passed', 'failed') AND at >= %(since)s LIMIT %(most)s
+        ) AS decided GROUP BY run
     ) AS runs GROUP BY 1, 2, 3
 """
 
@@ -31,7 +34,7 @@ class Runs(NamedTuple):
 def design_effects(version_ids: Collection[int], since: datetime) -> dict[int, float]:
     found = defaultdict(list)
     with connection.cursor() as cursor:
-        cursor.execute(SQL, {"versions": list(version_ids), "since": since, "most": MOST})
+        cursor.execute(SQL, {"versions": list(version_ids), "since": since, "most": MOST_DECIDED, "read": MOST_READ})
         for version, *counts in cursor:
             found[version].append(Runs(*counts))
     return {version: design_effect(runs) for version, runs in found.items()}

@@ -16,7 +16,7 @@ def code_hash(function: Callable[..., Any]) -> str | None:
     while isinstance(function := inspect.unwrap(function), partial):
         function = function.func
     try:
-        code = (function if inspect.isroutine(function) else inspect.unwrap(type(function).__call__)).__code__
+        code = getattr(function, "__code__", None) or inspect.unwrap(type(function).__call__).__code__
         module = ast.parse("".join(inspect.findsource(code)[0]))
     except (AttributeError, OSError, TypeError, SyntaxError, ValueError):
         return None

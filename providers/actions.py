@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -19,6 +19,7 @@ from providers.models import RATES, Price, Provider, Recording
 from providers.prices import UNITS
 
 SETTINGS = ("name", "kind", "base_url", "max_concurrency", "timeout_seconds")
+BEFORE_DELETING: list[Callable[[Provider], None]] = []  # each may refuse
 
 
 @transaction.atomic
@@ -50,6 +51,8 @@ def update_provider(provider: Provider, *, actor: Actor, api_key: str | None = N
 @transaction.atomic
 def delete_provider(provider: Provider, *, actor: Actor) -> None:
     actor.require(Role.ADMIN, provider.project_id)
+    for check in BEFORE_DELETING:
+        check(provider)
     record(actor, "provider.deleted", provider, before=_settings_of(provider), after={})
     try:
         Provider.objects.filter(pk=provider.pk).delete()

@@ -8,11 +8,12 @@ from django.db import transaction
 from accounts.actor import Actor
 from accounts.roles import Role
 from evals.models import Eval
-from evals.reach import reaches_judge
+from evals.reach import providers_of, reaches_judge
 from history.audit import record
 from monitoring.actions.rescoring import rescore
 from monitoring.models import Watch
 from monitoring.running.rounds import live_round
+from providers.models import Provider
 from traces.filters import Filter
 
 
@@ -56,6 +57,13 @@ def follow_production(saved: Eval, actor: Actor, switch_on: bool) -> None:
     _settle(watch)
     if watch.rescore_runs or watch.rescore_hours:
         rescore(saved.version(), last_runs=watch.rescore_runs, last_hours=watch.rescore_hours, actor=actor)
+
+
+def require_unused(provider: Provider) -> None:
+    """Without it, every new result of a live eval would be an error."""
+    for watch in Watch.objects.filter(project=provider.project_id, enabled=True).select_related("eval__production"):
+        if watch.eval.production and str(provider.pk) in providers_of(watch.eval.production.graph):
+            raise ValidationError(f"“{watch.eval}” calls “{provider}” on live traffic. Change it, or switch it off.")
 
 
 def _locked(saved: Eval, actor: Actor) -> Watch:

@@ -50,6 +50,13 @@ def test_a_go_ahead_names_the_version_and_a_cap(editor, body, field):
     assert (reply.status_code, field in reply.text, status(editor)) == (400, True, "awaiting_go_ahead")
 
 
+def test_a_provider_stays_while_a_live_eval_calls_it(editor, admin):
+    saved = approve(editor, publish(editor, check=judge())).eval
+    assert "“tone” calls “local” on live traffic" in admin.api.delete("/api/v1/providers/local").json()["detail"][0]
+    change_watch(saved, enabled=False, actor=editor.actor)
+    assert admin.api.delete("/api/v1/providers/local").status_code == 204
+
+
 def test_the_go_ahead_shows_a_days_volume(editor, a_dollar_a_call):
     answers(editor, "Hello", "Hi", "Hey")
     publish(editor, check=judge())

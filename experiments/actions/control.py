@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from datasets.models import Dataset
-from experiments.actions.revising import lock_idle
+from experiments.actions.revising import lock, lock_idle
+from experiments.actions.series import lock_series
 from experiments.models import Cell, Column, Comment, Experiment, Judging
 from history.audit import record
 from jobs import actions as jobs
@@ -35,10 +35,11 @@ def stop(experiment: Experiment, *, actor: Actor) -> None:
 def pin(experiment: Experiment, pinned: bool, *, actor: Actor) -> None:
     """Make it the baseline of the dataset's new runs, in place of the latest completed one."""
     actor.require(Role.EDITOR, experiment.project_id)
+    lock_series(experiment.dataset_id)
+    experiment = lock(experiment)
     if pinned:
         if experiment.status != Status.COMPLETED or experiment.archived_at:
             raise ValidationError({"pinned": "Only a completed run that is not archived can be the baseline."})
-        Dataset.objects.select_for_update(no_key=True).get(pk=experiment.dataset_id)
         experiment.dataset.experiments.filter(pinned=True).update(pinned=False)
     experiment.pinned = pinned
     experiment.save(update_fields=["pinned"])
@@ -49,6 +50,8 @@ def pin(experiment: Experiment, pinned: bool, *, actor: Actor) -> None:
 def archive(experiment: Experiment, archived: bool, *, actor: Actor) -> None:
     """An archived run still opens, but is left out of lists and is nobody's default baseline."""
     actor.require(Role.EDITOR, experiment.project_id)
+    lock_series(experiment.dataset_id)
+    experiment = lock(experiment)
     experiment.archived_at = timezone.now() if archived else None
     experiment.pinned &= not archived
     experiment.save(update_fields=["archived_at", "pinned"])
@@ -59,7 +62,9 @@ def archive(experiment: Experiment, archived: bool, *, actor: Actor) -> None:
 def delete(experiment: Experiment, *, actor: Actor) -> None:
     """The verdicts of later runs that had it as their baseline keep their figures."""
     actor.require(Role.EDITOR, experiment.project_id)
+    lock_series(experiment.dataset_id)
     experiment = lock_idle(experiment)
+    Experiment.objects.select_for_update().get(pk=experiment.pk)  # waits for those who `hold` it
     own = Q(comparison__revision__experiment=experiment)
     if Judging.objects.filter(own | Q(comparison__baseline_revision__experiment=experiment), job__status__in=ACTIVE):
         raise ValidationError("A pairwise judge is reading this run's answers. Stop it first, or wait for it to end.")

@@ -10,10 +10,9 @@ from django.db import transaction
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from datasets.models import Dataset
 from experiments.actions.edit import edit
 from experiments.actions.revising import lock_idle
-from experiments.actions.series import add_experiment, names_like
+from experiments.actions.series import add_experiment, lock_series, names_like
 from experiments.changes import editable_spec
 from experiments.models import Column, Experiment, Revision
 from experiments.naming import free_name
@@ -43,7 +42,7 @@ def rescore_like(experiment: Experiment, like: Experiment, *, actor: Actor) -> E
     if like.snapshot_id == experiment.snapshot_id:
         return edit(experiment, scoring, actor=actor)
 
-    dataset = Dataset.objects.select_for_update(no_key=True).get(pk=like.dataset_id)  # first, as an erasure does
+    dataset = lock_series(like.dataset_id)
     snapshot, source = like.snapshot, lock_idle(experiment).current
     grading = Grading.read(scoring | {"concurrency": experiment.concurrency})
     base = base_key(grading, snapshot)

@@ -3,6 +3,7 @@
 from django.core.exceptions import ValidationError
 
 from accounts.actor import Actor
+from accounts.models import not_found
 from experiments.actions.series import add_revision
 from experiments.grading import CellStatus
 from experiments.models import Column, Experiment, Revision
@@ -10,10 +11,15 @@ from experiments.running import cells
 from experiments.running.planning import plan
 
 
+def lock(experiment: Experiment) -> Experiment:
+    """The experiment as it now stands, which nobody else can change until the transaction ends."""
+    if not Experiment.objects.select_for_update(no_key=True).filter(pk=experiment.pk).exists():
+        raise ValidationError(not_found(f"{experiment} has been deleted."))
+    return Experiment.objects.whole().get(pk=experiment.pk)
+
+
 def lock_idle(experiment: Experiment) -> Experiment:
-    """The experiment as it now stands, which nobody else can revise until the transaction ends."""
-    Experiment.objects.select_for_update(no_key=True).filter(pk=experiment.pk).exists()
-    experiment = Experiment.objects.whole().get(pk=experiment.pk)
+    experiment = lock(experiment)
     if experiment.latest.job.active:
         raise ValidationError("The experiment is still running. Stop it first, or wait for it to end.")
     return experiment

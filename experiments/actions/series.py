@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
 from django.db.models import Max
@@ -29,6 +29,11 @@ def pin_snapshot(series: Series, *, actor: Actor) -> Snapshot:
     return dataset.snapshot(series.dataset_version, "dataset_version")
 
 
+def lock_series(dataset_id: UUID) -> Dataset:
+    """For the numbers, names and baselines of a dataset's runs. Take it before the lock of any one of them."""
+    return Dataset.objects.select_for_update(no_key=True).get(pk=dataset_id)
+
+
 def check_place(series: Series, dataset: Dataset) -> None:
     """Of an ingest, refuse now the name or the baseline that `add_experiment` would."""
     _baseline(dataset, series.baseline, Experiment.Type.EXTERNAL)
@@ -48,7 +53,7 @@ def add_experiment(
     **fields: Any,
 ) -> Experiment:
     """Save an experiment with its first revision, whose job has no units yet."""
-    dataset = Dataset.objects.select_for_update(no_key=True).get(pk=snapshot.dataset_id)  # for the number and name
+    dataset = lock_series(snapshot.dataset_id)
     baseline, follows_latest = _baseline(dataset, series.baseline, fields["type"])
     experiment = Experiment.objects.create(
         project=actor.project,

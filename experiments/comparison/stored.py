@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from django.db import transaction
+
 from evals.statistics import corrected
 from experiments.comparison.pairing import Pairing
 from experiments.comparison.setups import changes
@@ -21,7 +23,9 @@ def compare(baseline: Side, candidate: Side) -> Comparison:
     if difference and swapped and swapped.summary.difference:  # swapping the sides must not shed a correction
         comparison.summary.difference = replace(difference, p=swapped.summary.difference.p)
     if ended:
-        Comparison.objects.bulk_create([comparison], ignore_conflicts=True)  # someone else may have asked too
+        with transaction.atomic():
+            if baseline.experiment.hold() and candidate.experiment.hold():
+                Comparison.objects.bulk_create([comparison], ignore_conflicts=True)  # someone else may have asked too
         comparison.pk = (_find(baseline, candidate) or comparison).pk
     return comparison
 

@@ -2,7 +2,7 @@ import uuid
 from functools import cached_property
 from typing import Any, Self
 
-from django.db import models
+from django.db import connection, models
 from django.db.models import Prefetch, Q
 from django.urls import reverse
 
@@ -85,6 +85,12 @@ class Experiment(Authored):
 
     def get_absolute_url(self) -> str:
         return reverse("experiments:detail", args=[self.project.slug, self.pk])
+
+    def hold(self) -> bool:
+        """Whether it is still there. If so, it cannot be deleted until the transaction ends."""
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT FROM experiments_experiment WHERE id = %s FOR KEY SHARE", [self.pk])
+            return bool(cursor.rowcount)
 
     @property
     def current(self) -> "Revision":

@@ -1,5 +1,7 @@
 """How a run ends: failed if nothing was answered, stopped if rows are left, else completed with its verdict."""
 
+from django.db import transaction
+
 from experiments.comparison.verdict import record_verdict
 from experiments.models import Experiment, Revision
 from experiments.models.experiment import comparable_types
@@ -42,12 +44,17 @@ def conclude(revision: Revision) -> None:
     record_verdict(revision, baseline_for(revision.experiment))
 
 
+@transaction.atomic
 def baseline_for(experiment: Experiment) -> Revision | None:
     """The default is picked when first needed, so that two runs started together still form a series."""
+    runs = Experiment.objects.filter(dataset=experiment.dataset_id)
     if experiment.follows_latest:
-        earlier = experiment.dataset.experiments.filter(number__lt=experiment.number, archived_at=None, copy_of=None)
-        earlier = earlier.filter(type__in=comparable_types(experiment.type))
-        experiment.baseline = earlier.filter(latest__job__status=Status.COMPLETED).order_by("number").last()
-        experiment.follows_latest = False
+        earlier = runs.filter(number__lt=experiment.number, archived_at=None, copy_of=None)
+        runs = earlier.filter(type__in=comparable_types(experiment.type), latest__job__status=Status.COMPLETED)
+    else:
+        runs = runs.filter(pk=experiment.baseline_id)
+    baseline = next((run for run in runs.order_by("-number").only("pk") if run.hold()), None)
+    if experiment.follows_latest:
+        experiment.baseline, experiment.follows_latest = baseline, False
         experiment.save(update_fields=["baseline", "follows_latest"])
-    return experiment.baseline.revisions.exclude(job__status__in=ACTIVE).first() if experiment.baseline else None
+    return Revision.objects.filter(experiment=baseline).exclude(job__status__in=ACTIVE).first() if baseline else None

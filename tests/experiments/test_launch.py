@@ -3,11 +3,23 @@ import re
 import pytest
 from django.core.exceptions import PermissionDenied
 
+from datasets.actions.columns import change_column
 from experiments.actions.launch import launch
 from experiments.models import Experiment
 from prompts.actions import publish
 from tests.datasets.factories import make_dataset
-from tests.experiments.factories import NUMBER, STRONG, WEAK, accepted, cells_of, counts, make_sums, run, start
+from tests.experiments.factories import (
+    NUMBER,
+    STRONG,
+    WEAK,
+    accepted,
+    cells_of,
+    counts,
+    finished,
+    make_sums,
+    run,
+    start,
+)
 from tests.support.team import last_audit
 
 pytestmark = pytest.mark.usefixtures("provider")
@@ -128,6 +140,15 @@ def test_a_run_reads_only_its_snapshot(editor, start_pump, mock):
     assert counts(run(editor, dataset_version=1, baseline=None), "passed") == [(2,)]
     assert experiment["dataset_version"] == 1
     assert "Something else" not in sent(mock)
+
+
+def test_and_knows_its_columns_by_the_names_that_they_had(editor, start_pump):
+    dataset = make_dataset(editor.actor, [{"q": "1 + 1", "sum": "2"}])
+    scorer = NUMBER | {"mapping": {"expected": "field:sum"}}
+    experiment = start(editor, columns=[STRONG | {"inputs": ["q"]}], scorers=[scorer])
+    change_column(dataset, "sum", "total", "input", actor=editor.actor)
+    start_pump()
+    assert counts(finished(editor, experiment), "passed") == [(1,)]
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ from tests.experiments.factories import (
 )
 from tests.promotions.steps import decide, evidence, forced, found, in_production, promote, reread, set_rules
 from tests.support.provider import Answer
+from tests.support.pumps import eventually
 
 pytestmark = pytest.mark.usefixtures("pump", "versions")
 
@@ -96,6 +97,15 @@ def test_evidence_must_be_completed_and_scored(provider, mock, approver):
     assert "was scored" in promote(approver, 1, run(approver, columns=[column(1)], scorers=[])).json()["experiment"][0]
     mock.answer = lambda request: Answer(delay=60)
     assert "completed" in promote(approver, 1, start(approver, columns=[column(1)])).json()["experiment"][0]
+
+
+def test_a_stopped_run_is_no_evidence_whatever_it_has_scored(provider, mock, approver):
+    mock.answer = lambda request: Answer("2", delay=0 if "is 1 +" in str(request) else 60)
+    running = start(approver, columns=[column(1)])
+    eventually(lambda: cells_of(approver, running))
+    stopped = act(approver, running, "stop")
+    assert stopped["columns"][0]["passed"] == 1
+    assert "is stopped" in promote(approver, 1, stopped).json()["experiment"][0]
 
 
 def test_only_a_certain_regression_needs_an_override(editor, approver):

@@ -81,7 +81,7 @@ def test_an_optional_judge_that_errors_does_not_lift_the_score(between):
 
 @pytest.mark.parametrize(
     ("before", "after", "outcome"),
-    [(0.70, 0.75, "unchanged"), (0.75, 0.70, "unchanged"), (0.70, 0.76, "improved"), (0.51, 0.49, "regressed")],
+    [(0.70, 0.75, "unchanged"), (0.75, 0.70, "unchanged"), (0.70, 0.7501, "improved"), (0.51, 0.49, "regressed")],
 )
 def test_a_score_must_move_by_more_than_the_band_or_cross_the_threshold(between, before, after, outcome):
     result = between([before], [after])

@@ -1,5 +1,9 @@
+from itertools import count
+
+import numpy as np
 import pytest
 
+from evals.statistics import ALPHA, anytime
 from experiments.comparison.sides import read_rows
 from experiments.comparison.stopping import StoppingRule
 from experiments.comparison.stored import compare
@@ -57,6 +61,13 @@ def test_a_run_is_settled_once_its_first_rows_show_a_winner(project):
 def test_a_run_is_not_settled_while_any_column_is_close(project):
     run = run_of(dataset_of(project, 60), [0] * 60, [1] * 60, [0] * 60, status="running")
     assert not StoppingRule(run, None).settled()
+
+
+def test_what_settles_one_comparison_is_too_little_for_two(project):
+    rows = next(rows for rows in count(1) if anytime(np.ones(rows)) < ALPHA)
+    snapshot, wrong, right = dataset_of(project, rows), [0] * rows, [1] * rows
+    assert StoppingRule(run_of(snapshot, wrong, right), None).settled()
+    assert not StoppingRule(run_of(snapshot, wrong, right, right), None).settled()
 
 
 def test_a_lone_column_with_no_baseline_is_never_settled(project):

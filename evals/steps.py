@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from evals.checks import CHECKS
 from evals.checks.base import NO, PASS_FAIL, TEXT, YES, YES_NO, Choices, Step, Values, clip, is_blank
+from evals.checks.text import fold
 from evals.mapping import FACTS
 from evals.results import Answer
 from history.fields import as_text
@@ -61,7 +62,9 @@ class Condition(StrictShape):
             number = _number(found)
             return number is not None and (number >= float(self.value)) == (self.op == "at_least")
         if self.op in ("contains", "lacks"):
-            return (found is not None and self.text.casefold() in as_text(found).casefold()) == (self.op == "contains")
+            return (found is not None and fold(self.text, True) in fold(as_text(found), True)) == (
+                self.op == "contains"
+            )
         same = found == _number(self.value) if type(found) in (int, float) else as_text(found) == self.text
         return (found is not None and same) == (self.op == "is")
 

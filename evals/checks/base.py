@@ -132,7 +132,7 @@ def alternatives(expected: Any) -> list[Any]:
 def chosen(said: Any, choices: Sequence[str]) -> str:
     """The choice that was meant, whatever its letter case, or ValueError."""
     for choice in choices:
-        if isinstance(said, str) and said.strip().rstrip(".").casefold() == choice.rstrip(".").casefold():
+        if isinstance(said, str) and said.strip().rstrip(".。").casefold() == choice.rstrip(".。").casefold():
             return choice
     raise ValueError(f"The answer {quote(as_text(said))} is not one of: {', '.join(choices)}.")
 

@@ -73,10 +73,10 @@ class Regex(LocalCheck):
 
     @cached_property
     def _compiled(self) -> Any:
-        return compile_pattern(self.pattern, self.ignore_case)
+        return compile_pattern(fold(self.pattern, False), self.ignore_case)
 
     def grade(self, values: Values, subject: Subject) -> Grade:
-        answer = values["output"]
+        answer = fold(values["output"], False)
         # Most dialects let $ match before a last line break, and models often end on one. RE2 does not.
         match = self._compiled.search(answer) or (answer.endswith("\n") and self._compiled.search(answer[:-1]))
         return (1.0, f"Matched {quote(match.group())}") if match else (0.0, f"No match for {clip(self.pattern)}")

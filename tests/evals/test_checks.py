@@ -45,6 +45,7 @@ PERSON = {"type": "object", "properties": {"age": {"type": "integer"}}, "require
         ("json_valid", {}, "```json\n{}\n```", None, FAILED),
         ("json_valid", {"allow_fence": True}, "```json\n{}\n```", None, PASSED),
         ("json_schema", {"schema": PERSON}, '{"age": 3}', None, PASSED),
+        ("regex", {"pattern": "^café$"}, "cafe\u0301", None, PASSED),
         ("json_schema", {"schema": PERSON}, "{}", None, FAILED),
         ("json_schema", {"schema": {"format": "date"}}, '"2026-02-28"', None, PASSED),
         ("json_schema", {"schema": {"format": "date"}}, '"2026-02-30"', None, FAILED),

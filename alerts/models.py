@@ -113,9 +113,8 @@ class Rule(Named):
     @property
     def basis(self) -> str:
         apart = "of unknown cost" if self.measure is Metric.SPEND else "more with no verdict"
-        return f"{self.sample:,} result{'s' * (self.sample != 1)}" + f", {self.left_out:,} {apart}" * bool(
-            self.left_out
-        )
+        counted = f"{self.sample:,} result{'s' * (self.sample != 1)}"
+        return f"{counted}, {self.left_out:,} {apart}" if self.left_out else counted
 
 
 class Message(models.Model):

@@ -16,14 +16,13 @@ from evals.models import Eval
 from evals.results import Verdict
 from evals.scoring import resolve_graph
 from history.validating import within
-from monitoring.models import Result, State
+from monitoring.models import VERDICTS, Result, State
 from monitoring.replay import replay
 from traces.listing import Place
 
 DAYS = 30
 PART = 2000
 EXAMPLES = 10
-VERDICTS = (State.PASSED, State.FAILED, State.SKIPPED)
 
 
 @dataclass
@@ -72,7 +71,7 @@ def impact_of(saved: Eval, graph: Any, cursor: str = "") -> Part:
     with within("graph"):
         scoring = resolve_graph(saved.project, graph)
     salt = f"impact {saved.pk} {scoring.fingerprint}"
-    recent = saved.results.filter(at__gte=timezone.now() - timedelta(days=DAYS), verdict__in=VERDICTS)
+    recent = saved.results.filter(at__gte=timezone.now() - timedelta(days=DAYS), verdict__in=VERDICTS.values())
     impact, place = (
         _resumed(cursor, salt) if cursor else (Impact(recent.values("target_id").distinct().count()), Place())
     )

@@ -1,8 +1,8 @@
 from evals.authoring import MAX_CASES, Case
 from evals.models import Eval
 from evals.subjects import subject_of
-from monitoring.actions.grading import VERDICTS
 from monitoring.listing import Selection, entries
+from monitoring.models import VERDICTS
 from traces.spans import Level
 from traces.targets import targets
 

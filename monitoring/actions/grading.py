@@ -13,12 +13,11 @@ from accounts.roles import Role
 from evals.models import Eval
 from history.audit import authorship, record
 from history.storable import storable
-from monitoring.models import Label, Question, Result, State
+from monitoring.models import VERDICTS, Label, Question, Result, State
 from monitoring.running.rounds import enqueue, live_round
 
 CLAIM = timedelta(minutes=5)
 MAX_NOTE = 2000
-VERDICTS = {"pass": State.PASSED, "fail": State.FAILED, "skipped": State.SKIPPED}
 
 
 def open_questions(actor: Actor) -> QuerySet[Question]:

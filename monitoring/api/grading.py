@@ -55,7 +55,7 @@ class Claim(Endpoint):
         asked = body.read()
         saved = Eval.find(self.actor.project, asked["eval"], "eval") if asked["eval"] else None
         question = claim(actor=self.actor, saved=saved, after=asked["after"])
-        return (question_json(question)) if question else None
+        return question_json(question) if question else None
 
 
 class OfQuestion(Endpoint):

@@ -22,6 +22,7 @@ class State(models.TextChoices):
 
 
 DECIDED = (State.PASSED, State.FAILED)  # what a pass rate is made of
+VERDICTS = {"pass": State.PASSED, "fail": State.FAILED, "skipped": State.SKIPPED}  # by a Verdict step's words
 OWED = (State.DELAYED, State.QUEUED)
 
 

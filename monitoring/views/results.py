@@ -14,10 +14,10 @@ from evals.views.reading import find_eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
 from monitoring.actions.curating import MOST, send_to_dataset
-from monitoring.actions.grading import MAX_NOTE, VERDICTS, correct
+from monitoring.actions.grading import MAX_NOTE, correct
 from monitoring.api.results import SelectionIn
 from monitoring.listing import Selection, entries, page_of
-from monitoring.models import Result, State, Watch
+from monitoring.models import VERDICTS, Result, State, Watch
 from monitoring.views.watching import live_state
 from traces.listing import Place
 from traces.spans import Level

@@ -1,5 +1,7 @@
 import pytest
+from django.core.exceptions import PermissionDenied
 
+from monitoring.actions import grading
 from monitoring.actions.rescoring import rescore
 from monitoring.models import Label, Question, Result
 from tests.evals.support import triage
@@ -55,6 +57,14 @@ def test_skipping_frees_the_item(grader, editor, waiting):
 def test_an_answer_is_one_of_the_options_given_once_by_a_grader(viewer, grader, outsider, waiting):
     tries = [(viewer, "fine"), (outsider, "fine"), (grader, "meh"), (grader, "fine"), (grader, "rude")]
     assert [answer(who, waiting[0], choice).status_code for who, choice in tries] == [403, 404, 400, 200, 400]
+
+
+def test_the_actions_refuse_whom_the_endpoints_would(viewer, outsider, waiting):
+    for member in (viewer, outsider):
+        with pytest.raises(PermissionDenied):
+            grading.answer(waiting[0], "fine", actor=member.actor)
+        with pytest.raises(PermissionDenied):
+            grading.correct(waiting[0].result, None, actor=member.actor)
 
 
 def test_a_later_version_reuses_what_people_said(editor, waiting):

@@ -12,6 +12,7 @@ from monitoring.actions.watching import change_watch
 from monitoring.models import Label, Result, Watch
 from monitoring.running.retrying import reopen_failed
 from monitoring.running.rounds import enqueue
+from monitoring.running.storing import write
 from monitoring.traffic import watched
 from tests.monitoring.support import answers, at_rest, contains, go_quiet, publish, verdicts
 from tests.support.team import last_audit
@@ -72,6 +73,22 @@ def test_work_delivered_twice_to_two_pumps_gives_one_result(editor, start_pump):
         twin.save()
 
 
+@pytest.mark.parametrize("replacing", [False, True])
+def test_a_slower_pump_does_not_replace_a_verdict(editor, pump, replacing):
+    saved = publish(editor)
+    answers(editor, "yes")
+    at_rest()
+    late = {
+        "target_id": Span.objects.get().pk,
+        "verdict": "errored",
+        "route": [],
+        "reason": "",
+        "path": [],
+        "mishaps": 0,
+    }
+    assert (write(Watch.of(saved).round, [late], replacing=replacing), verdicts()) == ({}, ["passed"])
+
+
 def test_no_span_is_missed_while_the_job_ends_and_reopens(editor, pump):
     publish(editor)
 
@@ -125,11 +142,19 @@ def test_a_filter_on_the_run_waits_for_its_root(editor, pump):
     assert verdicts() == ["passed", "passed"]
 
 
-def test_sampling_is_decided_by_the_id(editor):
-    watch = change_watch(publish(editor, level="run"), sampling=0.25, actor=editor.actor)
-    answers(editor, *["yes"] * 400)
-    drawn = {trace_id(n) for n in range(1, 401) if hashlib.md5(trace_id(n).encode()).hexdigest() < "4"}
-    assert {run.trace_id for run in watched(watch)} == drawn
+@pytest.mark.parametrize(
+    ("level", "own_id", "path"),
+    [
+        ("span", "{}/0000000000000001", "run__trace_id"),
+        ("run", "{}", "trace_id"),
+        ("conversation", "c{}", "runs__trace_id"),
+    ],
+)
+def test_sampling_is_decided_by_the_id(editor, level, own_id, path):
+    watch = change_watch(publish(editor, level=level), sampling=0.25, actor=editor.actor)
+    send(editor, *(span(1, 0, {"session.id": f"c{trace_id(n)}"}, trace=n) for n in range(1, 401)))
+    drawn = {one for one in map(trace_id, range(1, 401)) if hashlib.md5(own_id.format(one).encode()).hexdigest() < "4"}
+    assert set(watched(watch).values_list(path, flat=True)) == drawn
     go_quiet()
     assert 75 < Unit.objects.count() == len(drawn) < 125
 

@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -19,6 +20,7 @@ from history.diff import word_diff
 @member(Role.VIEWER)
 def index(request: MemberRequest, pk: UUID) -> HttpResponse:
     saved = find_eval(request, pk)
+    prefetch_related_objects([saved], "watch")  # for the buttons that set production
     window = Window.of(saved.latest.number, request.GET)
     versions = saved.versions.defer("graph")[window.slice]
     return render(request, "evals/versions.html", {"eval": saved, "window": window, "versions": versions})

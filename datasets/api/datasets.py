@@ -1,4 +1,4 @@
-from typing import Any, Literal, NotRequired, cast, get_args
+from typing import Any, NotRequired, cast, get_args
 from uuid import UUID
 
 from django.db import transaction
@@ -9,11 +9,11 @@ from typing_extensions import TypedDict
 from datasets.actions import columns
 from datasets.actions.datasets import archive_dataset, create_dataset, rename_dataset
 from datasets.models import Dataset
+from datasets.models.dataset import ColumnRole
 from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Body, Created, Page, Query, filled
 from media.references import Kind
 
-ColumnRole = Literal["input", "metadata"]
 ROLES = get_args(ColumnRole)
 
 

@@ -15,7 +15,7 @@ from experiments.comparison.setups import matching
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare
 from experiments.lookup import columns_covering
-from experiments.models import Column, Comparison, Experiment, Scorer
+from experiments.models import Column, Comparison, Experiment, Revision, Scorer
 from jobs.models import Status
 from promotions import findings
 from promotions.findings import Finding
@@ -87,7 +87,7 @@ def covering(version: PromptVersion) -> QuerySet[Column]:
 
 
 def _candidate(version: PromptVersion, run: Experiment, chosen: UUID | None) -> Side:
-    columns = _columns_of(version, run)
+    columns = _columns_of(version, run.current)
     if not columns:
         raise ValidationError(
             {"experiment": f"{run} did not run {version}, whose hash is {version.version_hash[:12]}."}
@@ -96,7 +96,7 @@ def _candidate(version: PromptVersion, run: Experiment, chosen: UUID | None) -> 
         raise ValidationError({"experiment": f"{run} is {run.status}. Evidence must be completed."})
     if chosen and not (columns := [column for column in columns if column.pk == chosen]):
         raise ValidationError({"column": not_found(f"{run} has no such column for {version}.")})
-    if not (columns := _scored(columns, run)):
+    if not (columns := _scored(columns, run.current)):
         raise ValidationError({"experiment": f"No answer of {version} in {run} was scored."})
     faithful = _most_faithful(columns)
     return Side(next((one for one in faithful if one.prompt_version == version), faithful[0]), run.current)
@@ -104,33 +104,39 @@ def _candidate(version: PromptVersion, run: Experiment, chosen: UUID | None) -> 
 
 def _baseline(production: PromptVersion, candidate: Side) -> Side | None:
     """A column of the same run, else of production's run on the same dataset that compares best."""
-    for run in _runs_of(production, candidate.experiment):
-        if columns := _scored([one for one in _columns_of(production, run) if one != candidate.column], run):
-            return Side(matching(candidate.column, _most_faithful(columns)), run.current)
+    for revision in _revisions_of(production, candidate.revision):
+        if columns := _scored([one for one in _columns_of(production, revision) if one != candidate.column], revision):
+            return Side(matching(candidate.column, _most_faithful(columns)), revision)
     return None
 
 
-def _runs_of(production: PromptVersion, own: Experiment) -> Iterator[Experiment]:
-    """Being the latest counts last, or a quick try on a few rows, or with other scorers, would hide a regression."""
+def _revisions_of(production: PromptVersion, own: Revision) -> Iterator[Revision]:
+    """Being the latest counts last, or a quick try on a few rows, or with other scorers, would hide a regression.
+
+    So would a rerun that is under way or was stopped, so each run is taken as it last completed.
+    """
     yield own
-    fingerprints = [scorer.fingerprint for scorer in own.current.scorers]
+    run, fingerprints = own.experiment, [scorer.fingerprint for scorer in own.scorers]
     shared = Scorer.objects.current().filter(experiment=OuterRef("experiment"), fingerprint__in=fingerprints)
-    best_first = Exists(shared).desc(), Least("experiment__row_count", own.row_count).desc(), "-experiment__created_at"
-    others = covering(production).filter(experiment__dataset=own.dataset_id).order_by(*best_first)
-    for pk in dict.fromkeys(others.values_list("experiment", flat=True)[:RUNS_SEARCHED]):
-        run = Experiment.objects.whole().get(pk=pk)
-        if run.status == Status.COMPLETED:  # a rerun may have begun since the query above
-            yield run
+    best_first = Exists(shared).desc(), Least("experiment__row_count", run.row_count).desc(), "-experiment__created_at"
+    others = columns_covering(production).filter(
+        Exists(Revision.objects.completed().filter(experiment=OuterRef("experiment"))),
+        experiment__dataset=run.dataset_id,
+        experiment__archived_at=None,
+    )
+    for pk in dict.fromkeys(others.order_by(*best_first).values_list("experiment", flat=True)[:RUNS_SEARCHED]):
+        for other in Experiment.objects.whole().filter(pk=pk):
+            yield from other.revisions.completed().select_related("job")[:1]
 
 
-def _columns_of(version: PromptVersion, run: Experiment) -> list[Column]:
+def _columns_of(version: PromptVersion, revision: Revision) -> list[Column]:
     wanted = (version.prompt_id, version.fingerprint)
-    ran = [(column, column.prompt_version) for column in run.current.columns]
+    ran = [(column, column.prompt_version) for column in revision.columns]
     return [column for column, one in ran if one and (one.prompt_id, one.fingerprint) == wanted]
 
 
-def _scored(columns: Sequence[Column], run: Experiment) -> list[Column]:
-    return [column for column in columns if run.current.tally(column).scored]
+def _scored(columns: Sequence[Column], revision: Revision) -> list[Column]:
+    return [column for column in columns if revision.tally(column).scored]
 
 
 def _most_faithful(columns: Sequence[Column]) -> list[Column]:

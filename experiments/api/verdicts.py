@@ -51,11 +51,11 @@ class Verdicts(Endpoint):
         """
         reference = query.read().baseline
         revision = find_revision(self.actor.project, pk)
-        chosen = revision.experiment.dataset.experiments.filter(name_or_id(reference)).first()
+        chosen = revision.experiment.dataset.experiments.whole().filter(name_or_id(reference)).first()
         if chosen is None:
             cause = f"{revision.experiment.dataset} has no experiment “{reference}”."
             raise ValidationError({"baseline": not_found(cause)})
-        baseline = find_revision(self.actor.project, chosen.pk)
+        baseline = chosen.revisions.select_related("job").as_baseline() or chosen.current
         pairs, comparisons = against_baseline_run(revision, baseline), verdicts_of(revision)
         if not comparisons or comparisons[0].baseline_revision_id != baseline.pk:
             comparisons = compare_together(pairs)

@@ -15,7 +15,7 @@ from experiments.models.cell import Cell
 from experiments.tally import Tally
 from history.fields import OrderedJSONField
 from history.models import Authored, Ranged, RangedQuerySet
-from jobs.models import Job
+from jobs.models import ACTIVE, Job, Status
 from prompts.models import PromptVersion
 from providers.models import Provider
 
@@ -112,6 +112,15 @@ class Experiment(Authored):
         return self.row_count * self.repetitions
 
 
+class RevisionQuerySet(models.QuerySet["Revision"]):
+    def completed(self) -> Self:
+        return self.filter(job__status=Status.COMPLETED)
+
+    def as_baseline(self) -> "Revision | None":
+        """Of one run's, the last that completed, whatever rerun has begun since. Else the last that ended."""
+        return self.completed().first() or self.exclude(job__status__in=ACTIVE).first()
+
+
 class Revision(Authored):
     """One go at an experiment. Columns, scorers and cells are valid in a range of revisions."""
 
@@ -125,6 +134,8 @@ class Revision(Authored):
     spent = models.FloatField(default=0, help_text="Dollars, on this revision's own calls whose price is known.")
     stopped_early = models.BooleanField(default=False, help_text="Whether it ended because the winner was settled.")
     agreed = OrderedJSONField(default=dict, blank=True, help_text="What became of the rows under the agreement rule.")
+
+    objects = RevisionQuerySet.as_manager()
 
     class Meta:
         ordering = ["-number"]

@@ -1,6 +1,7 @@
 """How a run ends: failed if nothing was answered, stopped if rows are left, else completed with its verdict."""
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from experiments.comparison.verdict import record_verdict
 from experiments.models import Experiment, Revision
@@ -9,7 +10,7 @@ from experiments.running.news import news_of
 from experiments.tally import commonest_errors
 from history.news import tell
 from jobs.actions import add_units
-from jobs.models import ACTIVE, Job, Status
+from jobs.models import Job
 
 
 def finish(job: Job) -> None:
@@ -50,11 +51,12 @@ def baseline_for(experiment: Experiment) -> Revision | None:
     runs = Experiment.objects.filter(dataset=experiment.dataset_id)
     if experiment.follows_latest:
         earlier = runs.filter(number__lt=experiment.number, archived_at=None, copy_of=None)
-        runs = earlier.filter(type__in=comparable_types(experiment.type), latest__job__status=Status.COMPLETED)
+        completed = Exists(Revision.objects.completed().filter(experiment=OuterRef("pk")))
+        runs = earlier.filter(completed, type__in=comparable_types(experiment.type))
     else:
-        runs = runs.filter(pk=experiment.baseline_id)
+        runs = runs.filter(pk=experiment.baseline_id) if experiment.baseline_id else runs.none()
     baseline = next((run for run in runs.order_by("-number").only("pk") if run.hold()), None)
     if experiment.follows_latest:
         experiment.baseline, experiment.follows_latest = baseline, False
         experiment.save(update_fields=["baseline", "follows_latest"])
-    return Revision.objects.filter(experiment=baseline).exclude(job__status__in=ACTIVE).first() if baseline else None
+    return Revision.objects.filter(experiment=baseline).as_baseline() if baseline else None

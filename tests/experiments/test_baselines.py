@@ -2,7 +2,7 @@ import pytest
 
 from datasets.actions.columns import change_column
 from tests.datasets.factories import make_dataset
-from tests.experiments.factories import NUMBER, STRONG, WEAK, accepted, finished, ingest, make_sums, run, start
+from tests.experiments.factories import NUMBER, STRONG, WEAK, accepted, act, finished, ingest, make_sums, run, start
 from tests.support.provider import add_up, failure
 
 pytestmark = pytest.mark.usefixtures("provider", "pump")
@@ -31,6 +31,18 @@ def test_a_failed_or_archived_run_is_no_default(editor, mock):
     assert run(editor)["status"] == "failed"
     mock.answer = add_up
     assert run(editor)["baseline"] == first["id"]
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_baseline_whose_rerun_failed_is_taken_as_it_last_completed(editor, mock, pinned):
+    first = accepted(flag(editor, run(editor), pinned=pinned))
+    mock.answer = lambda request: failure(401)
+    assert act(editor, first, "rerun")["status"] == "failed"
+    mock.answer = add_up
+    later = run(editor, columns=[WEAK])
+    assert (later["baseline"], later["verdict"]["counts"]["regressed"]) == (first["id"], 2)
+    asked = accepted(editor.api.get(f"/api/v1/experiments/{later['id']}/verdicts", {"baseline": first["id"]}))
+    assert asked["results"][0]["counts"] == later["verdict"]["counts"]
 
 
 def test_a_pinned_run_is_the_default_until_another_is(editor):

@@ -53,6 +53,27 @@ def test_otherwise_the_baseline_is_productions_latest_run_on_the_dataset(approve
     assert review["comparison"]["baseline"] == latest["columns"][0]["id"]
 
 
+def test_a_rerun_of_production_that_has_not_completed_hides_no_regression(provider, mock, approver):
+    forced(approver, 1)
+    production = run(approver, columns=[column(1)])
+    worse = evidence(approver, 2, wrong=range(2, 10), scorers=[{"check": "number"}])
+    mock.answer = lambda request: Answer(delay=60)
+    accepted(approver.api.post(f"/api/v1/experiments/{production['id']}/rerun", {}))
+    meanwhile = promote(approver, 2, worse)
+    act(approver, production, "stop")
+    for refusal in (meanwhile, promote(approver, 2, worse)):
+        assert "Worse by 80.0 points" in refusal.json()["override_reason"][0]
+
+
+def test_only_answers_from_your_own_code_are_flagged_as_such(provider, approver):
+    called = run(approver, columns=[column(1)])
+    make_dataset(approver.actor, [row | {"note": "new"} for row in sums()])
+    ingested = evidence(approver, 1)
+    copy = act(approver, called, "rescore-like", like=ingested["id"])
+    reviews = [accepted(promote(approver, 1, one, ask_for_review=True)) for one in (ingested, copy)]
+    assert ["external" in found(review, "flagged") for review in reviews] == [True, False]
+
+
 @pytest.mark.parametrize("quick_try", [{"limit": 2}, {"scorers": [{"check": "json_valid"}]}])
 def test_a_later_quick_try_of_production_hides_no_regression(provider, approver, quick_try):
     forced(approver, 1)

@@ -49,7 +49,7 @@ class Traffic(models.Model):
 
 
 class Summary(Traffic):
-    """Worked out afresh from its parts whenever one arrives."""
+    """Worked out afresh from its parts as they arrive."""
 
     span_count = models.PositiveIntegerField(db_default=0)
     unmetered = models.PositiveIntegerField(db_default=0, help_text="Model calls that `tokens` lacks.")

@@ -195,7 +195,7 @@ def test_cost_is_the_spans_then_the_admins_then_the_published_one(editor, projec
 
 def test_the_number_of_queries_does_not_grow_with_a_request(editor, django_assert_num_queries):
     send(editor, span(2, 1))
-    with django_assert_num_queries(12):
+    with django_assert_num_queries(13):
         send(editor, *(span(1, 0, {"session.id": trace % 5}, trace=trace) for trace in range(1, 60)))
 
 

@@ -1,10 +1,12 @@
 from datetime import timedelta
 
+import pytest
 from django.db.models import F
 from django.utils import timezone
 
 from tests.support.team import last_audit
-from tests.traces.sending import send, span, trace_id
+from tests.traces.sending import call, send, span, trace_id
+from traces.actions import summaries
 from traces.actions.upkeep import announce_quiet, delete_expired
 from traces.models import Conversation, Run, Span
 
@@ -19,6 +21,22 @@ def wait(seconds):
 
 def age(number):
     Run.objects.filter(trace_id=trace_id(number)).update(last_seen_at=timezone.now() - timedelta(days=31))
+
+
+@pytest.mark.parametrize("root_first", [False, True])
+def test_a_long_run_sent_span_by_span_is_summed_up_seldom_and_ends_exact(editor, monkeypatch, root_first):
+    sizes, summarise = [], summaries.summarise
+    monkeypatch.setattr(summaries, "summarise", lambda spans: sizes.append(len(spans)) or summarise(spans))
+    root, calls = span(1, 0, {"session.id": "a"}), [span(number, 1, call(2, 1)) for number in range(2, 562)]
+    send(editor, *[root] * root_first, *calls[:520])
+    for one in [*calls[520:], calls[0], root]:
+        send(editor, one)
+    assert Run.objects.get().span_count == 561
+    if root_first:
+        wait(10)
+    assert sizes == [520 + root_first, 540, 561]
+    for model in (Run, Conversation):
+        assert model.objects.values_list("span_count", "tokens").get() == (561, 1680)
 
 
 def test_runs_go_quiet_first_and_each_is_announced_once(editor, listener):

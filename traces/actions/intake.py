@@ -1,7 +1,7 @@
 """Storing spans. Traffic is not audited: it is its own record.
 
-Requests that meet on a run take turns on its row, and each then sums the run up from all its spans. Rows are locked
-in one order, runs before conversations, so requests cannot deadlock.
+Requests that meet on a run take turns on its row. Rows are locked in one order, runs before conversations, so requests
+cannot deadlock.
 """
 
 from collections import defaultdict
@@ -13,15 +13,19 @@ from django.db import connection, transaction
 
 from accounts.actor import Actor
 from accounts.roles import Role
-from traces.actions.summaries import lock_runs, store_summaries
+from traces.actions.summaries import add_to_runs, lock_runs
 from traces.listeners import LISTENERS
-from traces.models import Span
 from traces.pricing import Prices
 from traces.reading import columns_of
 from traces.spans import Outline, SentSpan
 
 MAX_SPANS_IN_RUN = 50_000
 NEW_IDS = "SELECT array_agg(nextval(pg_get_serial_sequence('traces_span', 'id'))) FROM generate_series(1, %s)"
+# Lateral, so that each is looked up in the index however many spans the planner expects.
+KNOWN = """
+    SELECT sent.* FROM unnest(%s::bigint[], %s::text[]) AS sent (run_id, span_id),
+        LATERAL (SELECT FROM traces_span WHERE run_id = sent.run_id AND span_id = sent.span_id LIMIT 1) AS stored
+"""
 
 Columns = dict[str, Any]
 outline_of = itemgetter(*Outline._fields)
@@ -53,28 +57,33 @@ def store_spans(spans: Iterable[SentSpan], *, actor: Actor) -> list[str]:
 @transaction.atomic
 def _store(traces: dict[str, dict[str, Columns]], actor: Actor) -> list[str]:
     runs = lock_runs(actor.project, list(traces))
-    outlines: dict[int, list[Outline]] = defaultdict(list)
-    stored = Span.objects.filter(run__in=[run.id for run in runs if run.span_count])
-    for run_id, *outline in stored.values_list("run_id", *Outline._fields):
-        outlines[run_id].append(Outline(*outline))
-    new, rejected = [], []
+    known = _known([(run.id, span_id) for run in runs if run.span_count for span_id in traces[run.trace_id]])
+    arrivals, rejected = {}, []
     for run in runs:
-        known = {outline.span_id for outline in outlines[run.id]}
-        unknown = [columns for span_id, columns in traces[run.trace_id].items() if span_id not in known]
-        room = MAX_SPANS_IN_RUN - len(known)
+        unknown = [columns for span_id, columns in traces[run.trace_id].items() if (run.id, span_id) not in known]
+        room = MAX_SPANS_IN_RUN - run.span_count
         rejected += [f"A run may have {MAX_SPANS_IN_RUN:,} spans."] * len(unknown[room:])
-        new += [columns | {"run_id": run.id, "project_id": actor.project.pk} for columns in unknown[:room]]
-    if new:
+        if taken := unknown[:room]:
+            arrivals[run] = [columns | {"run_id": run.id, "project_id": actor.project.pk} for columns in taken]
+    if new := [columns for spans in arrivals.values() for columns in spans]:
         _insert(new)
-        for columns in new:
-            outlines[columns["run_id"]].append(Outline._make(outline_of(columns)))
-        store_summaries(
-            actor.project, {run: outlines[run.id] for run in runs if len(outlines[run.id]) > run.span_count}
-        )
+        add_to_runs(actor.project, {run: list(map(_outline, spans)) for run, spans in arrivals.items()})
     if traffic := [columns["id"] for columns in new if not columns["trial"]]:
         for listener in LISTENERS:
             listener.arrived(actor.project.pk, traffic)
     return rejected
+
+
+def _known(sent: list[tuple[int, str]]) -> set[tuple[int, str]]:
+    if not sent:
+        return set()
+    with connection.cursor() as cursor:
+        cursor.execute(KNOWN, [list(side) for side in zip(*sent, strict=True)])
+        return set(cursor.fetchall())
+
+
+def _outline(columns: Columns) -> Outline:
+    return Outline._make(outline_of(columns))
 
 
 def _insert(spans: list[Columns]) -> None:

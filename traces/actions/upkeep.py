@@ -13,7 +13,7 @@ from accounts.models import Project
 from accounts.roles import Role
 from history.audit import record
 from jobs.chores import chore
-from traces.actions.summaries import delete, lock_conversations, sum_conversations
+from traces.actions.summaries import catch_up, delete, lock_conversations, sum_conversations
 from traces.listeners import LISTENERS
 from traces.models import Conversation, Run, Span, TraceSettings
 from traces.spans import CLIENT_TRIAL, Level
@@ -55,8 +55,10 @@ def _announce_quiet(model: type[Run] | type[Conversation]) -> bool:
     by_project = defaultdict(list)
     for pk, project_id in found.items():
         by_project[project_id].append(pk)
-    for listener in LISTENERS:
-        for project_id, ids in by_project.items():
+    for project_id, ids in by_project.items():
+        if model is Run:
+            catch_up(project_id, ids)
+        for listener in LISTENERS:
             listener.went_quiet(project_id, model.level, ids)
     return len(found) == QUIET_BATCH
 
@@ -91,7 +93,7 @@ def _delete_batch(project: Project, age: timedelta, which: Q) -> bool:
             runs[pk] = conversation_id
             spans += span_count
     delete(Level.SPAN, list(Span.objects.filter(run__in=runs).values_list("pk", flat=True)))
-    conversations = lock_conversations(project, [], set(runs.values()))
+    conversations = lock_conversations(project.pk, [], set(runs.values()))
     delete(Level.RUN, list(runs))
     sum_conversations(list(conversations.values()), None)
     return bool(runs)

@@ -93,6 +93,8 @@ class Experiments:
         new = self.wait(candidate)
         old = self.wait(self.get_experiment(baseline, dataset=new["dataset_id"]))
         reply = self.connection.call("GET", f"/experiments/{new['id']}/verdicts", params={"baseline": old["id"]})
+        for row in (row for verdict in reply["results"] for row in verdict["regressions"] if row["trace_url"]):
+            row["trace_url"] = self.connection.url + row["trace_url"]
         return list(reply["results"])
 
     def gate(

@@ -118,6 +118,7 @@ class Gate:
 
 
 Finding = tuple[str, Outcome, str]
+UNKNOWN = Outcome.NO_BASELINE, "It is not known for this run."  # no missed threshold, which would outrank the errors
 
 
 def _against(baseline: Experiment, run: Experiment, verdict: Verdict, least: float) -> Iterator[Finding]:
@@ -157,7 +158,7 @@ def _thresholds(run: Experiment, column: Column, rules: Rules) -> Iterator[Findi
     if rules.min_pass_rate is not None:
         rate, scored = column["pass_rate"], column["passed"] + column["failed"]
         detail = f"{percent(rate)} ({column['passed']:,} of {scored:,}); it needs {percent(rules.min_pass_rate)}."
-        yield "Pass rate", _reaches(rate, rules.min_pass_rate), detail
+        yield ("Pass rate", *UNKNOWN) if rate is None else ("Pass rate", _reaches(rate, rules.min_pass_rate), detail)
     scorers = {scorer["name"]: scorer for scorer in column["scorers"]}
     for capped, bounds in ((False, rules.min_scores), (True, rules.max_scores)):
         for name, bound in bounds.items():
@@ -177,7 +178,7 @@ def _score(scorer: ScorerCounts, bound: float, coverage: Finding) -> Finding:
     if scorer["rate_name"]:
         name, value = scorer["name"], scorer["error_rate"]
     if value is None:
-        return name, Outcome.THRESHOLD, "It is not known for this run."
+        return name, *UNKNOWN
     if coverage[1]:
         return name, coverage[1], f"It scored only {coverage[2]}"
     if scorer["lower_is_better"]:
@@ -185,8 +186,8 @@ def _score(scorer: ScorerCounts, bound: float, coverage: Finding) -> Finding:
     return name, _reaches(value, bound), f"{value:.3f}; it needs {bound:g}."
 
 
-def _reaches(value: float | None, least: float) -> Outcome:
-    return Outcome.PASSED if value is not None and value >= least - ROUNDING else Outcome.THRESHOLD
+def _reaches(value: float, least: float) -> Outcome:
+    return Outcome.PASSED if value >= least - ROUNDING else Outcome.THRESHOLD
 
 
 def _errors(run: Experiment, column: Column, allowed: int) -> Finding:

@@ -54,6 +54,8 @@ class Comparison(TypedDict):
 
 
 class Verdict(Comparison):
+    grounds: str
+    new_failures: int
     regressions: list[dict[str, Any]]
 
 

@@ -5,6 +5,7 @@ import contextvars
 import inspect
 import json
 import time
+import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -89,7 +90,7 @@ class Runner:
                 return trace | {"error": "The task returned None."}
             cell: dict[str, Any] = trace | json.loads(to_json(given(**vars(answer))))
         except FAILURES as error:
-            return trace | {"error": _described(error)}
+            return trace | {"error": _described(error), "metadata": {"traceback": _places(error)}}
         known = {"expected": row["expected"], "inputs": row["inputs"], "metadata": answer.metadata or {}}
         for scorer in self.scorers:
             arguments = {name: answer.output if name == "output" else known[name] for name in scorer.arguments}
@@ -131,6 +132,13 @@ def _score(value: Any) -> float | None:
     if not (isinstance(value, Real) and 0 <= float(value) <= 1):
         raise ValueError(f"A score is True, False, a number from 0 to 1 or None, and not {value!r:.80}.")
     return float(value)
+
+
+def _places(error: BaseException) -> str:
+    """Where it was raised, and what called that. Lines of source are left out, as they may hold a secret."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = max((at for at, frame in enumerate(frames) if frame.filename == __file__), default=-1)
+    return "\n".join(f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames[ours + 1 :][:20])
 
 
 def _described(error: BaseException) -> str:

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.urls import reverse
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -10,6 +11,7 @@ from accounts.models import name_or_id, not_found
 from evalsite.api.endpoint import Endpoint
 from evalsite.api.shapes import Listing, Query, filled
 from experiments.columns import answerer_of
+from experiments.comparison.rows import Answers
 from experiments.comparison.shapes import ComparisonJson
 from experiments.comparison.sides import Side
 from experiments.comparison.stored import compare_together
@@ -21,6 +23,7 @@ from experiments.models import Cell, Comparison
 from experiments.spec import Name
 from history.fields import as_text
 from history.validating import Shape
+from traces.templatetags.traces import trace_id
 
 SAMPLES = 10
 CLIP = 4000
@@ -37,9 +40,15 @@ class RegressionJson(TypedDict):
     expected: str
     baseline: str
     candidate: str
+    reason: str
+    trace_url: str | None
 
 
 class VerdictJson(ComparisonJson):
+    """`grounds` says what the grade rests on. `new_failures` counts the new rows that failed or errored."""
+
+    grounds: str
+    new_failures: int
     regressions: list[RegressionJson]
 
 
@@ -59,11 +68,18 @@ class Verdicts(Endpoint):
         pairs, comparisons = against_baseline_run(revision, baseline), verdicts_of(revision)
         if not comparisons or comparisons[0].baseline_revision_id != baseline.pk:
             comparisons = compare_together(pairs)
-        results: list[VerdictJson] = [
-            {**comparison.as_json(), "regressions": _regressions(comparison, *pair)}
-            for comparison, pair in zip(comparisons, pairs, strict=True)
-        ]
+        results = [_verdict(comparison, *pair) for comparison, pair in zip(comparisons, pairs, strict=True)]
         return {"results": results, "next": None}
+
+
+def _verdict(comparison: Comparison, baseline: Side, candidate: Side) -> VerdictJson:
+    new = comparison.lines[comparison.lines["outcome"] == Outcome.NEW.code]
+    return {
+        **comparison.as_json(),
+        "grounds": comparison.reading.grounds if comparison.summary.grade else "",
+        "new_failures": int(new["any_fail"].sum()),
+        "regressions": _regressions(comparison, baseline, candidate),
+    }
 
 
 def _regressions(comparison: Comparison, baseline: Side, candidate: Side) -> list[RegressionJson]:
@@ -87,6 +103,9 @@ def _sample(before: Cell, after: Cell, candidate: Side) -> RegressionJson:
         "expected": revision.expected(after.row.values, after.row.expected),
         "baseline": before.output or before.tool_calls,
         "candidate": after.output or after.tool_calls,
+        "reason": Answers(candidate, after.position, [after], lost=True).reason,
     }
     clipped = {name: "" if text is None else as_text(text)[:CLIP] for name, text in texts.items()}
-    return filled(RegressionJson, after, row=after.scenario, **clipped)
+    experiment, trace = revision.experiment, trace_id(after.extras.get("agent_run_id"))
+    url = trace and reverse("traces:run", args=[experiment.project.slug, trace], query={"experiment": experiment.pk})
+    return filled(RegressionJson, after, row=after.scenario, trace_url=url or None, **clipped)

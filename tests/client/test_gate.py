@@ -55,6 +55,8 @@ def ingest(evalsite, sums):
         ({}, ["--baseline", "nowhere"], 6),
         ({"wrong": 6}, ["--baseline", "none"], 2),
         ({"wrong": 6}, ["--baseline", "none", "--min-pass-rate", "0.5"], 0),
+        ({"errored": 12}, ["--min-pass-rate", "0.5"], 5),
+        ({"errored": 12}, ["--min-pass-rate", "0.5", "--max-errors", "12", "--min-coverage", "0"], 6),
         ({"errored": 9}, ["--max-errors", "9"], 6),
         ({"errored": 9}, ["--max-errors", "9", "--min-coverage", "0.25"], 0),
         ({}, ["--min-pass-rate", "90"], 2),
@@ -199,6 +201,29 @@ def test_other_peoples_text_stays_text_in_every_report(evalsite, ingest, command
     suite = ElementTree.parse(tmp_path / "out/junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("3", "2")
     assert f"Expected: 1\nBaseline: 1\nThis run: {printable(AWKWARD)}" in suite.find("testcase/failure").text
+
+
+def test_a_regressed_row_says_why_and_links_to_its_trace(evalsite, ingest, sums, command, tmp_path):
+    evalsite.pin(ingest(scorers=[{"check": "contains"}]))
+    outputs = [{"item_position": at, "output": "no", "agent_run_id": f"{at + 1:032x}"} for at in range(12)]
+    run = evalsite.ingest_experiment(sums, outputs, scorers=[{"check": "contains"}])
+    printed = command("gate", run["id"], "--markdown", "summary.md")[1]
+    trace = f"{run['url'].partition('experiments/')[0]}traces/{1:032x}/?experiment={run['id']}"
+    assert f"Why       Does not contain “1”\n│ Trace     {trace}\n" in printed
+    assert "The run's page has 9 more." in printed
+    assert f"[Open](<{trace}>)" in (tmp_path / "summary.md").read_text("utf-8")
+
+
+def test_a_new_row_that_fails_and_a_slower_run_are_explained(evalsite, sums, command):
+    def run(answers, latency):
+        outputs = [{"item_position": at, "output": one, "latency_ms": latency} for at, one in enumerate(answers)]
+        return evalsite.ingest_experiment(sums, outputs)
+
+    evalsite.pin(run(range(1, 13), 100))
+    evalsite.push_dataset(sums, [{"a": a, "expected": str(a + 1)} for a in (12, 13)])
+    code, printed = command("gate", run([*range(1, 14), "no"], 900)["id"])
+    assert code == 0
+    assert "Regression: pass rate 100.0% → 100.0%; 2 new, 12 unchanged. Slower.\n1 new row did not pass." in printed
 
 
 def test_long_answers_are_shown_from_where_they_differ(evalsite, sums, command):

@@ -71,3 +71,11 @@ def test_an_evaluation_is_not_traffic_and_its_traces_go_with_it(evalsite, questi
     with pytest.raises(EvalsiteError) as gone:
         evalsite.request("GET", path)
     assert gone.value.status == 404
+
+
+def test_a_task_that_raises_says_where(evalsite, questions):
+    def task(inputs):
+        return inputs["question"]
+
+    cell = next(evalsite.get_cells(evalsite.evaluate("traced", task)))
+    assert cell["metadata"] == {"traceback": f"{__file__}:{task.__code__.co_firstlineno + 1} in task"}

@@ -5,6 +5,7 @@ from collections.abc import Container
 
 from evalsite_client.cli import tables
 from evalsite_client.gating import Gate, Outcome
+from evalsite_client.shapes import Verdict
 from evalsite_client.text import printable
 
 PLAIN = re.compile(r"(?:[A-Za-z0-9 ,;%()']|[.:](?![^ ])|\.[0-9])*")
@@ -27,7 +28,7 @@ def summary(gate: Gate) -> str:
             f"#### {literal(column['label'])} against {literal(gate.baseline['name'])}",
             " ".join([tables.movement(verdict), *tables.cautions(verdict)]),
             "The first rows that regressed:" if verdict["regressions"] else "",
-            _table(tables.regressions(verdict, 120), quoted={1, 2, 3, 4}),
+            _regressions(verdict),
         ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -42,6 +43,13 @@ def literal(text: str) -> str:
         return ""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _regressions(verdict: Verdict) -> str:
+    headings, *lines = tables.regressions(verdict, 120)
+    if "Trace" in headings:
+        lines = [[*texts, url and f"[Open](<{url}>)"] for *texts, url in lines]
+    return _table([headings, *lines], quoted=range(1, 6))
 
 
 def _prose(text: str) -> str:

@@ -61,10 +61,13 @@ def regressions(verdict: Verdict, length: int) -> Table:
             printable(row["input"], length),
             printable(row["expected"], length),
             *_where_they_differ([row["baseline"], row["candidate"]], length),
+            printable(row["reason"], length),
+            row["trace_url"] or "",
         ]
         for row in verdict["regressions"]
     ]
-    return [["Row", "Input", "Expected", "Baseline", "This run"], *lines]
+    table = [["Row", "Input", "Expected", "Baseline", "This run", "Why", "Trace"], *lines]
+    return table if any(line[-1] for line in lines) else [line[:-1] for line in table]
 
 
 def _where_they_differ(texts: list[str], length: int) -> list[str]:
@@ -81,13 +84,16 @@ def movement(verdict: Verdict) -> str:
     grade, rate = "incomplete" if verdict["incomplete"] else str(verdict["grade"]), verdict["pass_rate"]
     counts = ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in verdict["counts"].items() if count)
     doubt = " (may be noise)" if rate["delta"] and not verdict["certain"] else ""
-    return (
-        f"{grade.capitalize()}{doubt}: pass rate {percent(rate['baseline'])} → {percent(rate['candidate'])}; {counts}."
-    )
+    # A grade that the two rates do not explain, such as a regression for being slower, needs its grounds.
+    grounds = f" {verdict['grounds']}." if grade == "tradeoff" or (grade != "tie" and not rate["delta"]) else ""
+    rates = f"{percent(rate['baseline'])} → {percent(rate['candidate'])}"
+    return f"{grade.capitalize()}{doubt}: pass rate {rates}; {counts}.{grounds}"
 
 
 def cautions(verdict: Verdict) -> Sequence[str]:
     said = []
+    if failing := verdict["new_failures"]:
+        said.append(f"{counted(failing, 'new row')} did not pass. Rows that the baseline lacks cannot regress.")
     if len(verdict["changed"]) > 1:
         said.append(f"More than one thing changed: {', '.join(verdict['changed'])}.")
     if left_out := len(verdict["unshared_scorers"]):

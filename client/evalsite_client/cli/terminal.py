@@ -59,6 +59,8 @@ def _show_regressions(verdict: Verdict) -> None:
         for name, text in zip(names, texts, strict=True):
             if text:
                 print(_styled(f"{RULE}{name:<10}", DIM) + text)
+    if (more := verdict["counts"]["regressed"] - REGRESSIONS) > 0:
+        print(f"\nThe run's page has {more:,} more.")
 
 
 def _show(table: tables.Table) -> None:

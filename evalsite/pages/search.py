@@ -16,7 +16,7 @@ from accounts.roles import Role
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.navigation import SECTIONS, Section
 from experiments.models import Experiment
-from traces.models import Run
+from traces.models import Conversation, Run
 
 EACH = 5
 MAX_LENGTH = 200
@@ -73,6 +73,9 @@ def _records(actor: Actor, text: str) -> Iterator[Hit]:
     for run in Run.objects.filter(project=actor.project, trace_id=text.lower().replace("-", "")):
         run.project = actor.project
         yield Hit(run.name or run.trace_id, "Trace", "list-tree", run.get_absolute_url())
+    for conversation in Conversation.objects.filter(project=actor.project, name=text):
+        conversation.project = actor.project
+        yield Hit(text, "Conversation", "messages-square", conversation.get_absolute_url())
 
 
 def _hits(actor: Actor, records: Iterable[Any]) -> Iterator[Hit]:

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.datasets.factories import make_dataset
 from tests.experiments.factories import accepted, make_sums, start, sums
 from tests.support.browser import assert_accessible
+from tests.traces.sending import send, span
+from traces.models import Conversation
 
 
 def hits(member, text):
@@ -25,6 +27,11 @@ def test_an_experiment_is_found_by_the_short_id_that_pages_show(editor, provider
     make_sums(editor)
     experiment = start(editor, name="First")
     assert hits(editor, experiment["id"][:8])["First"] == f"/p/support/experiments/{experiment['id']}/"
+
+
+def test_a_conversation_is_found_by_its_id(editor):
+    send(editor, span(1, 0, {"session.id": "chat-7"}))
+    assert hits(editor, "chat-7")["chat-7"] == f"/p/support/traces/conversations/{Conversation.objects.get().pk}/"
 
 
 def test_another_project_and_what_a_role_cannot_open_are_not_offered(viewer, editor, outsider):

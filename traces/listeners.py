@@ -57,5 +57,10 @@ def scores_of(level: Level, ids: list[int], *, within: bool = False) -> dict[int
     return {pk: [score for scores in found for score in scores.get(pk, ())] for pk in ids}
 
 
+def newest(scores: list[Score]) -> list[Score]:
+    """Of each eval, that of its highest version."""
+    return list({score.eval: score for score in sorted(scores, key=lambda one: (one.eval, one.version))}.values())
+
+
 def with_verdict(project: Project | int, level: Level, name: str, verdict: str) -> Q:
     return Q(*(listener.with_verdict(project, level, name, verdict) for listener in LISTENERS))

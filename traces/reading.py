@@ -14,7 +14,7 @@ from traces.conventions.content import content_of
 from traces.pricing import Prices
 from traces.spans import CLIENT_PARENT, Kind, SentSpan, is_trial
 from traces.terms import NAMES_MEDIA, terms_of
-from traces.text import gist, preview
+from traces.text import outline, preview
 
 MAX_ATTRIBUTES = 20_000
 TRACE_ID = re.compile("(?!0{32})[0-9a-fA-F]{32}")
@@ -60,8 +60,8 @@ def columns_of(span: SentSpan, prices: Prices) -> dict[str, Any]:
         "cached_tokens": usage.cache_read,
         "reasoning_tokens": usage.reasoning,
         "cost": prices.cost(usage, kind, provider, model, facts.label(attributes, *facts.ASKED_MODEL)),
-        "input_preview": preview(gist(content.input, "user")),
-        "output_preview": preview(gist(content.output, "assistant") or "\n".join(spelled_calls(asked_calls))),
+        "input_preview": preview(outline(content.input, "user")),
+        "output_preview": preview(outline(content.output, "assistant") or "\n".join(spelled_calls(asked_calls))),
         "attributes": orjson.dumps(attributes).decode(),
     }
     for column, value in zip(

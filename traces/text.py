@@ -20,6 +20,15 @@ def gist(value: Any, role: str) -> str:
     return "" if value is None else as_text(value)
 
 
+def outline(value: Any, role: str) -> str:
+    """The gist, with an object or a list, such as a tool's, spelled without JSON's outer marks."""
+    if isinstance(value, dict) and value and not is_chat(value.get("messages")):
+        return " · ".join(f"{name}: {as_text(inner)}" for name, inner in value.items())
+    if isinstance(value, list) and value and not is_chat(value):
+        return "; ".join(outline(one, role) if isinstance(one, dict) else as_text(one) for one in value)
+    return gist(value, role)
+
+
 def preview(text: str) -> str:
     short = " ".join(text[:PREVIEW_LENGTH].split())
     return f"{short}… ({len(text):,} characters)" if len(text) > 10_000 else short + "…" * (len(text) > PREVIEW_LENGTH)

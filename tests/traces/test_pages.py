@@ -1,6 +1,8 @@
 import pytest
 
+from tests.experiments.factories import ingest, make_sums
 from tests.traces.sending import said, send, span, trace_id
+from traces.listeners import Score
 from traces.models import Conversation
 from traces.views.showing import shown_tools
 
@@ -59,6 +61,24 @@ def test_scores_show_at_every_level(traffic, viewer, listener):
     assert all(f"Polite {level}" in viewer.client.get(HOME + path).text for level in paths for path in paths[level])
     [result] = viewer.api.get(f"/api/v1/traces/{trace_id(1)}").json()["spans"][0]["results"]
     assert result.items() >= {"eval": "Polite span", "version": 2, "verdict": "passed", "rescored": False}.items()
+
+
+def test_a_list_shows_an_evals_newest_version_unless_one_is_searched_for(traffic, viewer, listener, monkeypatch):
+    monkeypatch.setattr("traces.listeners.LISTENERS", [listener])
+    listener.scores = lambda level, ids: {pk: [Score("tone", 2, "passed"), Score("tone", 1, "failed")] for pk in ids}
+    searched = {"field": "eval", "key": "tone", "op": "is", "value": "failed"}
+    pages = [viewer.client.get(HOME, query).text for query in ({}, searched)]
+    assert [("</bdi> v1" in page, "</bdi> v2" in page) for page in pages] == [(False, True), (True, True)]
+
+
+def test_a_tools_preview_is_no_json(traffic, viewer):
+    assert ">order: 1234<" in viewer.client.get(f"{HOME}spans/").text
+
+
+def test_a_trace_leads_back_to_the_experiment_that_it_was_opened_from(pump, traffic, editor):
+    make_sums(editor, 1)
+    run = ingest(editor, ["2"], name="ci-7")
+    assert f'href="{run["url"]}" dir="auto">ci-7<' in editor.client.get(RUN, {"experiment": run["id"]}).text
 
 
 def test_an_outsider_finds_nothing(traffic, outsider):

@@ -3,12 +3,14 @@ from typing import Any, NamedTuple
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from accounts.models import name_or_id
 from accounts.roles import Role
 from datasets.values import is_chat
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.paging import Window
+from experiments.models import Experiment
 from history.fields import as_text
-from traces.listeners import Score, scores_of
+from traces.listeners import Score, newest, scores_of
 from traces.listing import light
 from traces.models import Conversation, Run, Span
 from traces.spans import Kind, Level, Outline
@@ -53,7 +55,9 @@ def run(request: MemberRequest, trace_id: str) -> HttpResponse:
     query.setdefault("page", str(place // WATERFALL_ROWS + 1))
     window = Window.of(len(nodes), query, WATERFALL_ROWS)
     scores = scores_of(Level.SPAN, [node.span.id for node in nodes[window.slice]])
-    bars = [_bar(found, span, depth, scores[span.id]) for span, depth in nodes[window.slice]]
+    bars = [_bar(found, span, depth, newest(scores[span.id])) for span, depth in nodes[window.slice]]
+    if asked := request.GET.get("experiment"):  # the way back, for whoever came from one
+        context["experiment"] = Experiment.objects.filter(name_or_id(asked), project=found.project).first()
     return render(request, "traces/run.html", context | {"bars": bars, "window": window})
 
 
@@ -128,6 +132,6 @@ def conversation(request: MemberRequest, pk: int) -> HttpResponse:
         first, last = spans.get(run.input_span_id), spans.get(run.output_span_id)
         asked, answered = gist(first and first.input, "user"), gist(last and last.output, "assistant")
         chat = [{"role": "user", "content": asked}, {"role": "assistant", "content": answered or run.output_preview}]
-        turns.append((run, shown([turn for turn in chat if turn["content"]] or None, 2000), scores[run.pk]))
+        turns.append((run, shown([turn for turn in chat if turn["content"]] or None, 2000), newest(scores[run.pk])))
     context = {"conversation": found, "turns": turns, "window": window}
     return render(request, "traces/conversation.html", context | {"scores": scores_of(found.level, [pk])[pk]})

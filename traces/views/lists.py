@@ -7,7 +7,7 @@ from accounts.roles import Role
 from evals.models import Eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.links import full_address
-from traces.listeners import scores_of
+from traces.listeners import newest, scores_of
 from traces.listing import Page, Place, page_of
 from traces.models import Run
 from traces.spans import Level
@@ -31,6 +31,9 @@ def traffic(request: MemberRequest, level: Level) -> HttpResponse:
     if form.filter:
         page = page_of(project, form.filter, place, hurry=not whole)
     scores = scores_of(level, [item.pk for item in page.items], within=level == Level.RUN)
+    # A search by result finds any version's, so then the one that matched must show.
+    if form.filter and all(condition.field != "eval" for condition in form.filter.conditions):
+        scores = {pk: newest(every) for pk, every in scores.items()}
     context = {
         "level": level,
         "levels": [Level.RUN, Level.SPAN, Level.CONVERSATION],

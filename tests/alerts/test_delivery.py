@@ -190,6 +190,8 @@ def test_promotion_requests_and_experiments_go_to_channels_that_ask(pump, admin,
     titles = ["Experiment completed: first", "Experiment completed: second", "Approval needed: promote qa v1"]
     assert [one["title"] for one in said] == titles
     assert "1 of 2 passed. Regression: 1 regressed, 0 improved" in said[1]["text"]
+    listed = [editor.client.get("/p/support/alerts/", query).context["told"] for query in ({}, {"only": "alerts"})]
+    assert [len(told) for told in listed] == [3, 0]
 
 
 def test_nobody_hears_of_what_was_rolled_back(project):

@@ -64,6 +64,7 @@ def known_cases(request: MemberRequest, pk: UUID) -> HttpResponse:
         "found": found,
         "asked": asked,
         "calls": min(found.need_judge, MOST_ASKED),
+        "more": len(found.breaks[LINKS:]) + len(found.fixes[LINKS:]),
     }
     context["moves"] = [
         (move, cases.of_known(saved, known[:LINKS]))
@@ -87,6 +88,7 @@ def _show(request: MemberRequest, saved: Eval, form: SampleForm) -> HttpResponse
         "correction": correction_of(standing),
         "unfinished": [exam for exam in exams if exam.job.status != "completed"],
         "running": any(exam.job.active for exam in exams),
+        "has_results": saved.results.filter(version=version).exists(),
         "form": form,
         "least": LEAST_GRADED,
     }

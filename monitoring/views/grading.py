@@ -23,6 +23,9 @@ def queue(request: MemberRequest) -> HttpResponse:
     by_eval = open_questions(request.actor).values("result__eval", "result__eval__name")
     lines = list(by_eval.annotate(count=Count("pk"), oldest=Min("asked_at")).order_by("oldest"))
     context = {"lines": lines, "total": sum(line["count"] for line in lines), "finished": "finished" in request.GET}
+    if (last := request.GET.get("finished", "")).isdecimal():
+        spot_check = Question.objects.filter(project=request.actor.project, pk=last[:18], key="")
+        context["sampled"] = Eval.objects.filter(pk__in=spot_check.values("result__eval")).first()
     return render(request, "monitoring/queue.html", context)
 
 
@@ -58,4 +61,4 @@ def _next(request: MemberRequest, after: int = 0) -> HttpResponse:
     if question := claim(actor=request.actor, saved=saved, after=after):
         query = {"eval": name} if name else QueryDict()
         return redirect(reverse("monitoring:question", args=[project.slug, question.pk], query=query))
-    return redirect(reverse("monitoring:queue", args=[project.slug], query={"finished": ""}))
+    return redirect(reverse("monitoring:queue", args=[project.slug], query={"finished": after}))

@@ -10,6 +10,7 @@ let edited = false;
 function show() {
   paintAll();
   fitCanvas();
+  if (form.querySelector("#run [aria-busy]")) document.getElementById("outcome").scrollIntoView({ block: "nearest" });
   if ("open" in dialog.dataset && !dialog.open) dialog.showModal();
 }
 form.addEventListener("redrawn", show);

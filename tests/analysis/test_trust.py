@@ -197,3 +197,14 @@ def test_experiments_and_reviews_show_each_judge_s_standing_or_that_it_has_none(
         text = editor.client.get(f"/p/support/{path}").text
         assert "agrees on 2 of 4" in text
         assert "has not been checked against people" in text
+
+
+def test_the_pages_lead_from_no_results_through_grading_back_to_trust(editor):
+    version = new_version(editor)
+    address = f"{version.eval.get_absolute_url()}trust/"
+    assert "v1 has no results to draw from yet" in editor.client.get(address).text
+    scored(version, "P" * 10, first=0)
+    accepted(editor.api.post(f"{EVAL}/sample", {"size": 10}))
+    assert "Grade them" in editor.client.get(address).text
+    last = f"/p/support/grading/{Question.objects.latest('pk').pk}/"
+    assert f'href="{address}"' in editor.client.post(last, {"answer": "pass"}, follow=True).text

@@ -41,7 +41,7 @@ OFFERED_STEPS = [
 ]
 FILTER_FIELDS = ["output", "input", "tool_calls", "name", "kind", "agent", "model", "status", "user", "tokens"]
 FILTER_FIELDS += [name for name in FACTS if name not in ("fields", "steps")]
-LEVELS = "An experiment's answer counts as a span."
+LEVELS = "A run is one request, and a span one step of it. An experiment's answer counts as a span."
 NOTE = "This is the version’s note."
 
 

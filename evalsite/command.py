@@ -14,10 +14,8 @@ import django
 
 from evalsite.server import folders, logs
 from evalsite.server.children import die_with_supervisor
-from evalsite.server.hosts import own_names
+from evalsite.server.hosts import LOOPBACK, own_names
 from evalsite.server.postgres import StartError
-
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def main() -> None:

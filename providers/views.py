@@ -43,7 +43,8 @@ class ProviderForm(forms.Form):
     max_concurrency = forms.IntegerField(
         label="Most calls at once",
         required=False,
-        help_text="Over all runs. Leave it empty for no cap: Evalsite finds a rate limit by itself.",
+        help_text="Over all runs. Leave it empty for no cap: Evalsite finds a rate limit by itself. "
+        "For a server that answers one call at a time, enter 1, or its queue counts as latency.",
     )
     timeout_seconds = forms.IntegerField(label="Seconds to wait for an answer", initial=300)
 

@@ -30,7 +30,7 @@ def key_form(actor: Actor) -> type[forms.Form]:
 @member(Role.VIEWER)
 def keys(request: MemberRequest) -> HttpResponse:
     blank = key_form(request.actor)
-    form, secret = blank(request.POST or None), None
+    form, secret = blank(request.POST or None, initial={"role": request.GET.get("role", Role.EDITOR)}), None
     if form.is_valid():
         with refusals_on(form):
             secret = create_key(**form.cleaned_data, actor=request.actor)

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -16,6 +18,7 @@ from accounts.views.signing_in import password_field
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_as_messages, refusals_on
 from evalsite.pages.links import full_address
+from evalsite.server.hosts import LOOPBACK
 
 
 class RoleForm(forms.Form):
@@ -34,7 +37,8 @@ class NewcomerForm(forms.Form):
 @never_cache
 @member(Role.VIEWER)
 def people(request: MemberRequest) -> HttpResponse:
-    project, form, issued = request.actor.project, InviteForm(request.POST or None), None
+    project, issued = request.actor.project, None
+    form = InviteForm(request.POST or None, initial={"role": request.GET.get("role", Role.EDITOR)})
     if request.method == "POST":
         request.actor.require(Role.ADMIN)
     if form.is_valid():
@@ -45,6 +49,7 @@ def people(request: MemberRequest) -> HttpResponse:
         "form": form,
         "issued": issued,
         "link": issued and full_address(request, issued.path),
+        "only_here": urlsplit(full_address(request, "/")).hostname in LOOPBACK,
         "owners": User.objects.filter(is_owner=True),
         "members": project.memberships.filter(user__is_owner=False)
         .select_related("user")

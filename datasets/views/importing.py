@@ -29,7 +29,11 @@ from media import references
 from media.actions import keep
 
 SHOWN_ROWS = 8
-LIKELY_LABELS = ("expected", "expected_output", "ground_truth", "answer", "best_answer", "label", "target", "ideal")
+LIKELY_LABELS = (
+    *("expected", "expected_output", "expected_answer", "expected_response", "ground_truth"),
+    *("correct_answer", "right_answer", "ideal_answer", "reference_answer"),
+    *("answer", "best_answer", "label", "target", "ideal"),
+)
 ENCODINGS = ("utf-8", "utf-16", "windows-1252", "windows-1250", "windows-1251", "mac-roman", "shift_jis", "gb18030")
 
 

@@ -4,6 +4,8 @@ import socket
 
 import psutil
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
 
 def own_names(listening_on: str) -> list[str]:
     """Not every name: any web page could then point its own at this machine, and reach it through a browser."""

@@ -31,6 +31,19 @@ def test_an_invitation_makes_an_account_with_its_role_once(admin, client):
     assert link.rpartition("/")[2] not in str(list(AuditEntry.objects.values()))
 
 
+@pytest.mark.parametrize(("address", "warned"), [("http://127.0.0.1:8000", True), ("https://evals.example.com", False)])
+def test_a_link_that_no_other_computer_can_open_says_so(admin, settings, address, warned):
+    settings.PUBLIC_URL = address
+    page = admin.client.post("/p/support/people/", {"email": "new@example.com", "role": "approver"}).text
+    assert ("only on this computer" in page) == warned
+
+
+@pytest.mark.parametrize(("page", "role"), [("people", "approver"), ("keys", "application")])
+def test_a_link_can_choose_the_role_that_a_form_opens_with(admin, page, role):
+    assert f'value="{role}" selected' in admin.client.get(f"/p/support/{page}/?role={role}").text
+    assert 'value="editor" selected' in admin.client.get(f"/p/support/{page}/").text
+
+
 def test_an_invitation_is_emailed_where_email_is_set(admin, sends_email, mailoutbox):
     issued = invite("new@example.com", Role.VIEWER, actor=admin.actor)
     assert (issued.emailed, mailoutbox[0].to) == (True, ["new@example.com"])

@@ -111,3 +111,9 @@ def test_progress_is_a_page_that_can_be_reloaded(editor, monkeypatch):
 )
 def test_a_conversation_is_shown_as_words(turn, shown):
     assert glimpse([{"role": "user"} | turn]) == shown
+
+
+@pytest.mark.parametrize("heading", ["Correct answer", "Expected Answer", "answer"])
+def test_the_column_of_right_answers_is_taken_as_expected(editor, heading):
+    Preview(editor, f"Question,{heading}\nCapital of Peru?,Lima").press_import(name="qa")
+    assert rows_of(editor)[0]["expected"] == "Lima"

@@ -29,6 +29,7 @@ class Request(StrictShape):
     model: str = Field(min_length=1, max_length=MAX_MODEL_NAME)
     rubric: str = Field("", max_length=20_000)
     limit: int = Field(ROWS, ge=1, le=100_000)
+    max_tokens: int | None = Field(None, ge=1, le=1_000_000, description="The most that one verdict may take.")
 
 
 def forecast_pairs(baseline: Side, candidate: Side, request: Request, *, actor: Actor) -> Forecast:
@@ -64,6 +65,7 @@ def judge_pairs(baseline: Side, candidate: Side, request: Request, *, actor: Act
         provider=provider,
         model=request.model,
         rubric=request.rubric,
+        max_tokens=request.max_tokens,
         **authorship(actor),
     )
     jobs.add_units(job, "SELECT ARRAY[unnest(%s::bigint[])]", [lines.tolist()])

@@ -1,8 +1,9 @@
 """The job in which a model judges a comparison's answers pair by pair."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from evals.checks.base import clip
 from experiments.comparison.preference import Winner, question, read_choice
 from experiments.comparison.rows import first_answers, paired_rows
 from experiments.comparison.sides import Side
@@ -81,6 +82,13 @@ class JudgePairs(Work[Pair, Preference], kind="pairwise"):
     async def _ask(self, pair: Pair, first: str, second: str) -> tuple[Winner, str]:
         judging, preference = self.judging, pair.preference
         chat = question(judging.model, judging.rubric, pair.given, first, second)
+        if judging.max_tokens:
+            chat = replace(chat, params={"max_tokens": judging.max_tokens})
         reply = await self.caller.call(str(judging.provider_id), chat)
         preference.cost = None if reply.cost is None or preference.cost is None else preference.cost + reply.cost
-        return read_choice(reply.text, first + second)
+        try:
+            return read_choice(reply.text, first + second)
+        except ValueError:
+            if reply.finish_reason == "length":
+                raise ValueError(f"The judge was cut off at the token limit: “{clip(reply.text.strip())}”") from None
+            raise

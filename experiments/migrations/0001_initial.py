@@ -451,6 +451,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("model", models.CharField(max_length=200)),
                 ("rubric", models.TextField(blank=True)),
+                ("max_tokens", models.PositiveIntegerField(blank=True, null=True)),
                 (
                     "author",
                     models.ForeignKey(

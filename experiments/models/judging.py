@@ -22,6 +22,7 @@ class Judging(Authored):
     provider = models.ForeignKey(Provider, models.SET_NULL, null=True, related_name="+")
     model = models.CharField(max_length=200)
     rubric = models.TextField(blank=True)
+    max_tokens = models.PositiveIntegerField(null=True, blank=True)
 
     class Meta:
         ordering = ["-created_at"]
@@ -49,6 +50,10 @@ class Judging(Authored):
         won, lost = self.counts[Winner.CANDIDATE], self.counts[Winner.BASELINE]
         unjudged = self.job.total - (self.margin.scenarios if self.margin else 0)
         return unjudged > 0 and unjudged >= abs(won - lost)
+
+    @property
+    def goes_by_order(self) -> bool:
+        return bool(self.margin and self.counts[Winner.SPLIT] > self.margin.scenarios / 2)
 
     @property
     def win_rate(self) -> dict[str, float] | None:

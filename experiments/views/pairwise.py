@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -30,8 +31,12 @@ EARLIER = 10
 class JudgeForm(forms.Form):
     provider = forms.ChoiceField()
     model = forms.CharField(widget=forms.TextInput({"list": "judge-models", "autocomplete": "off"}))
-    limit = forms.IntegerField(
-        label="Rows", min_value=1, initial=ROWS, help_text="A random sample. Each takes two calls."
+    limit = forms.IntegerField(label="Rows", min_value=1, help_text="A random sample. Each takes two calls.")
+    max_tokens = forms.IntegerField(
+        min_value=1,
+        required=False,
+        widget=forms.NumberInput({"placeholder": "Default"}),
+        help_text="100 stops a small model that rambles. A reasoning model needs thousands.",
     )
     rubric = forms.CharField(
         label="What makes an answer better?",
@@ -39,10 +44,11 @@ class JudgeForm(forms.Form):
         widget=forms.Textarea({"rows": 2, "placeholder": HELPFULNESS, "dir": "auto"}),
     )
 
-    def __init__(self, data: Any, providers: list[Provider]) -> None:
-        super().__init__(data)
+    def __init__(self, data: Any, providers: list[Provider], rows: int = ROWS) -> None:
+        super().__init__(data, initial={"limit": min(rows, ROWS)})
         self.fields["provider"] = forms.ChoiceField(choices=[(str(one.pk), one.name) for one in providers])
         self.models = sorted({model for provider in providers for model in provider.models_for(ModelType.LLM)})
+        self.fields["model"].widget.attrs["placeholder"] = "Pick or type a name" if self.models else "Type its name"
 
 
 @member(Role.VIEWER)
@@ -51,13 +57,15 @@ def pairwise_page(request: MemberRequest) -> HttpResponse:
     shown: Shown = context["shown"]
     baseline, candidate = context["sides"].values()
     providers = _judges(request)
-    form = JudgeForm(request.POST if request.method == "POST" else None, providers)
+    form = JudgeForm(request.POST if request.method == "POST" else None, providers, shown.summary.shared)
     if form.is_valid():
         with refusals_on(form):
             judge_pairs(baseline, candidate, Request.read(form.cleaned_data), actor=request.actor)
             return redirect(f"{request.path}?{query_for(baseline, candidate)}")
     judgings = list(Judging.objects.filter(comparison=shown.comparison).select_related("job")[:EARLIER])
     judging = next((one for one in judgings if str(one.pk) == request.GET.get("judging")), next(iter(judgings), None))
+    if judging:
+        form.initial |= model_to_dict(judging, ["provider", "model", "max_tokens", "rubric"])
     context |= {"form": form, "providers": providers, "judgings": judgings, "judging": judging}
     if judging and not judging.job.active:
         show = request.GET.get("show", "")

@@ -8,7 +8,7 @@ from experiments.models import Judging
 from experiments.views.compare_display import query_for
 from jobs.models import Job
 from tests.experiments.comparison.runs import ERROR, dataset_of, run_of, side
-from tests.support.provider import failure
+from tests.support.provider import completion, failure
 from tests.support.pumps import ended
 from tests.support.team import last_audit
 
@@ -49,6 +49,7 @@ def test_it_asks_in_both_orders_and_gives_a_win_rate(judged, mock, editor):
     result = judged(["so"] * 9 + ["at length", "same", ERROR], ["longer"] * 9 + ["short", "same", "lone"])
     assert result["counts"] == {"candidate": 9, "baseline": 1, "tie": 1}
     assert (result["status"], result["certain"], len(mock.requests)) == ("completed", True, 20)
+    assert not Judging.objects.get().goes_by_order
     assert 0.5 < result["win_rate"]["low"] < result["win_rate"]["rate"] == pytest.approx(9.5 / 11)
     assert len(editor.api.get(f"/api/v1/pairwise/{result['id']}/rows").json()["results"]) == 11
     assert last_audit("experiment.pairs_judged").details["rows"] == 11
@@ -59,10 +60,22 @@ def test_the_request_ends_with_the_task_and_not_with_an_answer(judged, mock):
     assert '"winner" ("A", "B" or "tie")' in mock.requests[0]["messages"][-1]["content"].rpartition("</answer-")[2]
 
 
+def test_a_verdict_has_a_token_cap_only_if_one_is_asked_for(judged, mock):
+    judged(["one"], ["two"])
+    judged(["one"], ["two"], max_tokens=100)
+    assert [mock.requests[place].get("max_tokens") for place in (0, -1)] == [None, 100]
+
+
+def test_a_verdict_that_was_cut_off_says_so(judged, mock):
+    mock.answer = lambda request: completion('{"winner": "A", "winner": "A", "w', "length")
+    assert "cut off at the token limit" in judged(["one"], ["two"], max_tokens=9)["error"]
+
+
 def test_a_judge_that_favours_a_place_picks_no_winner(judged, mock):
     mock.answer = lambda request: '{"winner": "A"}'
     result = judged(["one"] * 8, ["two"] * 8, limit=5)
     assert (result["counts"], result["win_rate"]["rate"], result["certain"]) == ({"split": 5}, 0.5, False)
+    assert Judging.objects.get().goes_by_order
 
 
 def test_an_unreadable_reply_is_neither_a_win_nor_a_tie(judged, mock):

@@ -44,6 +44,12 @@ def column_labels(columns: Sequence[Column]) -> list[str]:
     return told_apart
 
 
+def short_labels(columns: Sequence[Column]) -> list[str]:
+    """Their labels without what all of them share, such as the one model behind two prompts."""
+    parts = [column.label.split(" · ") for column in columns]
+    return [" · ".join(part for part in own if not all(part in other for other in parts)) or own[0] for own in parts]
+
+
 def free_name(name: str, taken: Collection[str], numbered: str = "{} ({})") -> str:
     """The name, with the lowest number that it needs to differ from those that are taken."""
     return next(one for one in chain([name], (numbered.format(name, n) for n in count(2))) if one not in taken)

@@ -61,5 +61,7 @@ def _show(request: MemberRequest, review: Review, form: ResponseForm) -> HttpRes
         policy = Policy.of(review.project)
         context["barred"] = reviews.bars_approval(review, policy, request.actor)
         context["newly_failed"] = reviews.newly_failed(review, policy)
+    else:
+        form.fields["text"].label = "Comment"
     context["stands"] = Review.objects.standing(review.version.prompt) == review
     return render(request, "promotions/detail.html", context)

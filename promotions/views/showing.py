@@ -5,7 +5,10 @@ from typing import Any
 from evalsite.pages.access import MemberRequest
 from evalsite.pages.paging import Window
 from experiments.comparison.rows import matches, paired_rows
+from experiments.comparison.sides import Side
 from experiments.comparison.summary import Outcome
+from experiments.naming import short_labels
+from experiments.tally import Tally
 from experiments.views.compare_display import Shown
 from promotions.findings import failures
 from promotions.models import Review
@@ -35,4 +38,13 @@ def review_context(request: MemberRequest, review: Review) -> dict[str, Any]:
         (shown,) = Shown.together((comparison, baseline, candidate))
         context["heads"] = [f"v{review.replaces and review.replaces.number} in production", f"v{review.version.number}"]
         context |= {"shown": shown, "window": window, "rows": paired_rows(baseline, candidate, regressed[window.slice])}
+    elif candidate:
+        context["rivals"] = _rivals(candidate)
     return context
+
+
+def _rivals(candidate: Side) -> list[tuple[str, Tally]]:
+    """The run's other columns. With nothing in production, they are what the version was chosen over."""
+    revision = candidate.revision
+    named = zip(short_labels(revision.columns), revision.columns, strict=True)
+    return [(label, revision.tally(column)) for label, column in named if column != candidate.column]

@@ -2,7 +2,7 @@ import pytest
 
 from experiments.models import Experiment
 from tests.datasets.factories import make_dataset
-from tests.experiments.factories import STRONG, accepted, run, sums
+from tests.experiments.factories import STRONG, WEAK, accepted, run, sums
 from tests.promotions.steps import evidence, forced, in_production, promote, set_rules
 from tests.support.pumps import ended
 from tests.support.team import last_audit
@@ -108,3 +108,11 @@ def test_the_audit_log_names_the_evidence_and_links_to_the_review(pump, versions
     assert f'href="/p/support/reviews/{review["id"]}/"' in page
     assert "First try" in page
     assert run["id"] not in page
+
+
+def test_a_first_promotion_shows_what_it_was_chosen_over(pump, provider, versions, admin):
+    run(admin, columns=[one | {"prompt": "qa", "version": 1} for one in (STRONG, WEAK)])
+    page = admin.client.get(request_page(versions[0]))
+    [(label, tally)] = page.context["rivals"]
+    assert {label, page.context["candidate"].column.model} == {"strong", "weak"}
+    assert f"<bdi>{label}</bdi> passed {tally.passed} of {tally.scored}." in page.text

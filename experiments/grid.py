@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Case, F, Func, IntegerField, Q, QuerySet, TextField, When
+from django.db.models import Case, F, Func, IntegerField, Q, QuerySet, When
 from django.db.models.functions import Left
 from numpy.typing import NDArray
 
@@ -15,10 +15,10 @@ from datasets.values import GLIMPSE_CHARACTERS, cell_of, glimpse
 from experiments.comparison.verdict import verdicts_of
 from experiments.grading import CellStatus, mean_score
 from experiments.models import Cell, Column, Comparison, Revision
+from experiments.models.cell import FINISH_REASON, MARKS
 from experiments.scope import scope
 from history.packing import numbers_of, packed
 
-MARKS = {"length": "cut off", "incomplete": "cut off", "refusal": "refused", "content_filter": "filtered"}
 MEASURES = {"score": "score", "latency": "latency_ms", "cost": "cost"}
 POSITION = ("position", ">i4")
 
@@ -132,7 +132,7 @@ def lines(revision: Revision, shown: list[int]) -> list[Line]:
         Left("output", GLIMPSE_CHARACTERS),
         size,
         Left("error", GLIMPSE_CHARACTERS),
-        Func("extras", template="%(expressions)s ->> 'finish_reason'", output_field=TextField()),
+        FINISH_REASON,
     ]
     found = revision.cells().filter(position__in=shown).order_by("repetition")
     rated = [(scorer.place, name) for scorer in revision.scorers if (name := scorer.rate_name)]

@@ -14,7 +14,7 @@ from history.fields import as_text
 class ExactMatch(LocalCheck):
     kind = "exact_match"
     label = "Exact match"
-    summary = "The answer equals Expected, apart from space round it."
+    summary = "The answer equals Expected, apart from space round it. For answers in sentences, use Contains."
 
     ignore_case: bool = Field(False, title="Ignore letter case")
 

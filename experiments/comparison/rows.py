@@ -17,6 +17,7 @@ from experiments.comparison.sides import Side
 from experiments.comparison.summary import Outcome
 from experiments.grading import CellStatus
 from experiments.models import Cell, Column, Preference, Scorer
+from experiments.models.cell import FINISH_REASON, MARKS
 from history.fields import as_text
 from media.references import AUDIO, described, parse
 
@@ -60,6 +61,11 @@ class Answers:
         """The start of that one's answer, if it has one."""
         cell = self.telling
         return None if cell is None or cell.error else said(cell, self.side.column)
+
+    @property
+    def mark(self) -> str:
+        """Whether that answer was cut off or refused, which may be the whole reason that it failed."""
+        return MARKS.get(vars(self.telling)["finish_reason"], "") if self.telling else ""
 
     @property
     def in_full(self) -> list[tuple[Cell, str, list[tuple[Scorer, Result | None]]]]:
@@ -158,7 +164,7 @@ def first_answers(row: PairedRow) -> PairedRow:
 def _cells(side: Side, positions: Array, length: int) -> dict[int | None, list[Cell]]:
     found: dict[int | None, list[Cell]] = defaultdict(list)
     cells = side.cells.filter(position__in=positions.tolist()).defer("output", "extras")
-    for cell in cells.annotate(start=Left("output", length)).order_by("repetition"):
+    for cell in cells.annotate(start=Left("output", length), finish_reason=FINISH_REASON).order_by("repetition"):
         found[cell.position].append(cell)
     return found
 

@@ -8,6 +8,9 @@ from experiments.grading import CellStatus, unpack
 from history.fields import OrderedJSONField
 from history.models import Authored, Ranged, RangedQuerySet
 
+MARKS = {"length": "cut off", "incomplete": "cut off", "refusal": "refused", "content_filter": "filtered"}
+FINISH_REASON = models.Func("extras", template="%(expressions)s ->> 'finish_reason'", output_field=models.TextField())
+
 
 class Cell(Ranged):
     """One answer to one row, with its scores. A row that has no answer yet, or was left out, has no cell."""

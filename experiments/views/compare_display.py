@@ -16,9 +16,10 @@ from experiments.comparison.pairing import LINE
 from experiments.comparison.reading import TONES, points
 from experiments.comparison.rows import PairedRow, paired_rows
 from experiments.comparison.setups import matching
-from experiments.comparison.sides import Side
+from experiments.comparison.sides import SharedScorers, Side
 from experiments.comparison.summary import SCORE_MOVE, Measure, Outcome, Summary
 from experiments.models import Column, Comparison, Experiment, Revision
+from experiments.naming import short_labels
 from experiments.resolving import ANSWERS
 
 FIRST_REGRESSIONS = 3
@@ -76,6 +77,16 @@ class Shown:
         return bool(self.baseline and self.baseline.experiment == self.candidate.experiment)
 
     @property
+    def heads(self) -> list[str]:
+        """What to call the two sides, above their answers."""
+        if not self.baseline or self.baseline.column == self.candidate.column:
+            return ["Baseline", "Candidate"]
+        sides = self.baseline, self.candidate
+        runs = [f"run {side.experiment.number}" for side in sides]
+        old, new = short_labels([side.column for side in sides]) if self.one_run else runs
+        return [f"Baseline: {old}", f"Candidate: {new}"]
+
+    @property
     def is_text(self) -> bool:
         """Whether the answers are, as a pairwise judge needs."""
         return self.candidate.experiment.type not in ANSWERS
@@ -120,6 +131,7 @@ class Shown:
     @property
     def figures(self) -> Iterator[Figure]:
         summary = self.summary
+        yield from self._corpus_rates()
         yield _rate("Pass rate", summary.pass_rate)
         yield _score("Mean score", summary.score)
         yield _expense("Cost per answer", summary.cost, tags.money, summary.gains["cost"])
@@ -137,14 +149,33 @@ class Shown:
             for one in self.summary.scorers
         ]
 
+    def _corpus_rates(self) -> Iterator[Figure]:
+        """Each side's own, as in its grid. They have a delta only if both stand on just the rows that were paired."""
+        if not self.baseline:
+            return
+        shared = SharedScorers(self.baseline, self.candidate)
+        for scorer, measures, *places in zip(
+            shared.of(self.candidate), self.summary.scorers, *map(shared.indexes, shared.sides), strict=False
+        ):
+            if not scorer.rate_name:
+                continue
+            rows, rates = measures.score.scenarios, []
+            for side, place in zip(shared.sides, places, strict=True):
+                own = side.revision.tally(side.column).scorers[place]
+                rates.append(own.error_rate)
+                if own.scored != rows * side.experiment.repetitions:
+                    rows = 0
+            measure = Measure(rates[0], rates[1], rows)
+            yield _rate(f"{scorer.name}, whole corpus", measure, -measure.direction(SCORE_MOVE))
+
 
 def _now(column: Column, revision: Revision) -> Side:
     return Side(column if column in revision.columns else matching(column, revision.columns), revision)
 
 
-def _rate(label: str, measure: Measure) -> Figure:
+def _rate(label: str, measure: Measure, gain: int | None = None) -> Figure:
     delta = f"{points(measure.delta, '+')} points" if measure.delta else ""
-    return _figure(label, measure, tags.percent, delta, measure.direction())
+    return _figure(label, measure, tags.percent, delta, measure.direction() if gain is None else gain)
 
 
 def _score(label: str, measure: Measure, lower_is_better: bool = False) -> Figure:

@@ -23,6 +23,7 @@ from experiments.models import Column, Consensus, Revision
 from experiments.tally import commonest_errors
 from experiments.views.compare import verdict_context
 
+ENOUGH_TO_TELL = 5  # answers, while more are to come
 SHOWS = {
     "": "All rows",
     "failed": "Failed",
@@ -128,7 +129,7 @@ class GridView:
             for cell in box.cells
             if cell.text
         ]
-        return sum(holds) > len(holds) / 2
+        return sum(holds) > len(holds) / 2 and (self.idle or len(holds) >= ENOUGH_TO_TELL)
 
     @property
     def base_name(self) -> str | None:

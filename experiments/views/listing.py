@@ -18,6 +18,7 @@ from evalsite.pages.live import Feed, Part
 from evalsite.pages.paging import Window
 from experiments.comparison.verdict import Against, verdict_of, verdicts_of
 from experiments.models import Experiment
+from experiments.naming import short_labels
 from jobs.models import ACTIVE
 
 JUST_ENDED = timedelta(minutes=5)
@@ -58,6 +59,7 @@ def summaries(experiments: QuerySet[Experiment]) -> list[dict[str, Any]]:
             "experiment": experiment,
             "scorers": experiment.current.scorers,
             "columns": [(column, experiment.current.tally(column)) for column in experiment.current.columns],
+            "labels": short_labels(experiment.current.columns),
             "verdict": verdict_of(experiment.current),
             "between_columns": verdicts_of(experiment.current, Against.FIRST_COLUMN),
         }

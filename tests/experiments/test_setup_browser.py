@@ -17,7 +17,7 @@ def test_set_up_a_run_step_by_step_then_edit_it(site, mock):
     expect(page.get_by_role("heading", name="Columns")).to_be_focused()
     page.get_by_role("button", name="Next").click()
     expect(page.get_by_label("Model", exact=True)).to_have_attribute("aria-invalid", "true")
-    page.get_by_label("Input", exact=True).select_option(label="ask v1 (latest)")
+    page.get_by_label("Prompt", exact=True).select_option(label="ask v1 (latest)")
     # Slowly enough that the form is drawn again between keys.
     page.get_by_label("Model", exact=True).press_sequentially("weak", delay=320)
     page.keyboard.press("Enter")

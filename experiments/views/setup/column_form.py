@@ -135,7 +135,7 @@ class ColumnForm(ModelPart):
 
     def _add_input(self, shelf: Shelf) -> PromptVersion | None:
         choices = version_choices(shelf.prompts, self.typed("prompt"))
-        self.add("prompt", forms.ChoiceField, "Input", choices=[("", "Raw row, no prompt"), *choices])
+        self.add("prompt", forms.ChoiceField, "Prompt", choices=[("", "Raw row, no prompt"), *choices])
         if self.typed("prompt") not in dict(choices):
             return None
         chosen, _, number = self.typed("prompt").partition(":")

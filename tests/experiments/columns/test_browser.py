@@ -47,7 +47,7 @@ def test_an_agent_runs_beside_prompts_and_a_later_version_changes_nothing(connec
     site.api.post("/prompts", json={"name": "ask", "messages": [{"role": "user", "content": "Solve: {{q}}"}]})
     publish(site, "/agents", "At first: {{q}}")
     page = site.open("experiments/new/")
-    page.get_by_label("Input", exact=True).select_option(label="ask v1 (latest)")
+    page.get_by_label("Prompt", exact=True).select_option(label="ask v1 (latest)")
     press(page, "Add an agent")
     expect(page.get_by_role("group", name="Column 2")).to_contain_text("1 step on strong, with 1 tool")
     press(page, "Add a prompt")

@@ -242,6 +242,11 @@ def test_a_columns_error_rate_is_jiwers_over_the_whole_corpus(editor, mock):
     pair = {"baseline": again["columns"][0]["id"], "candidate": later["columns"][0]["id"]}
     compared = editor.client.get(reverse("experiments:compare", args=[editor.actor.project.slug]), pair)
     assert "Word error rate, mean of rows (lower is better)" in compared.text
+    corpus = next(compared.context["shown"].figures)
+    assert corpus[:4] == ("Word error rate, whole corpus", "45.5%", "45.5%", "no change")
+    pair["candidate"] = run(editor, type="stt", columns=[stt()], scorers=scorers, limit=2)["columns"][0]["id"]
+    compared = editor.client.get(reverse("experiments:compare", args=[editor.actor.project.slug]), pair)
+    assert next(compared.context["shown"].figures)[1:4] == ("45.5%", "33.3%", "")
 
 
 def test_only_runs_that_can_be_compared_are_offered(editor, rows):

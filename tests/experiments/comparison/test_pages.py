@@ -239,3 +239,17 @@ def test_pages_with_nothing_to_show_say_what_to_do(read, project):
 def test_the_admin_shows_a_comparison(refunds, editor):
     comparison = compared(*refunds)
     assert "Run 1" in editor.client.get(f"/admin/experiments/comparison/{comparison.pk}/change/").text
+
+
+def test_two_columns_go_by_what_tells_them_apart(read, project):
+    run = run_of(dataset_of(project, 2), [1, 1], [1, 0], models=["terse v1 · small", "chatty v1 · small"])
+    record_verdict(run, None)
+    assert "<span>Baseline: terse v1</span><span>Candidate: chatty v1</span>" in read(f"{run.experiment_id}/")
+    assert "<bdi>chatty v1</bdi> against <bdi>terse v1</bdi>" in read("")
+
+
+def test_an_answer_that_was_cut_off_says_so_beside_its_rival(read, project):
+    snapshot = dataset_of(project, 2)
+    runs = run_of(snapshot, [1, 1]), run_of(snapshot, [0, 0])
+    Cell.objects.filter(column=runs[1].columns[0], position=0).update(extras={"finish_reason": "length"})
+    assert read(both(*runs)).count(">cut off<") == 1

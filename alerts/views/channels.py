@@ -1,9 +1,10 @@
+import re
 from uuid import UUID
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.postgres.forms import SimpleArrayField
+from django.core.validators import EmailValidator
 from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
@@ -32,15 +33,22 @@ class ChannelForm(forms.Form):
         help_text="Stored encrypted, and never shown again.",
         widget=forms.PasswordInput(attrs={"autocomplete": "new-password", "hx-preserve": "true"}),
     )
-    recipients = SimpleArrayField(forms.EmailField(), help_text="Addresses, with commas between them.")
+    recipients = forms.CharField(help_text="Addresses, with commas between them.")
     events = forms.MultipleChoiceField(choices=Channel.Event, required=False, widget=forms.CheckboxSelectMultiple)
 
     def __init__(self, kind: str, channel: Channel | None, data: QueryDict | None) -> None:
         super().__init__(data, initial=vars(channel) if channel else None)
         if channel:
+            self.initial = self.initial | {"recipients": ", ".join(channel.recipients)}
             self.fields["url"].required = False
             self.fields["url"].help_text = f"Leave it empty to keep the one at {channel.host}."
         del self.fields["url" if kind == Channel.Kind.EMAIL else "recipients"]
+
+    def clean_recipients(self) -> list[str]:
+        addresses = re.findall(r"[^,;\s]+", self.cleaned_data["recipients"])
+        for address in addresses:
+            EmailValidator("“%(value)s” is not an email address.")(address)
+        return addresses
 
 
 @member(Role.VIEWER)

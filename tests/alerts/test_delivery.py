@@ -110,6 +110,14 @@ def test_slack_gets_escaped_text_and_its_error_is_logged(admin, receiver):
     assert (delivery["status"], delivery["log"][0]["outcome"]) == ("failed", "Answered 404: no_service.")
 
 
+def test_the_email_form_takes_a_pasted_list_and_names_a_wrong_address(admin, settings):
+    settings.SENDS_EMAIL, settings.PUBLIC_URL = True, "https://evals.example.com"
+    new = "/p/support/alerts/channels/new/?kind=email"
+    assert "“b@” is not an email address." in admin.client.post(new, {"name": "m", "recipients": "a@x.org, b@"}).text
+    saved = admin.client.post(new, {"name": "m", "recipients": "a@x.org; b@x.org,"})
+    assert 'value="a@x.org, b@x.org"' in admin.client.get(f"{saved.url}edit/").text
+
+
 def test_email_needs_a_mail_server_and_then_goes(admin, settings, mailoutbox):
     channel = {"name": "hook", "kind": "email", "recipients": ["team@example.com"]}
     assert "EVALSITE_EMAIL_URL" in admin.api.post("/api/v1/alerts/channels", channel).text

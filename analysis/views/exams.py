@@ -17,7 +17,7 @@ from evals.views.reading import asked_version, find_eval
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_on
 
-USUAL = {"output": ["output", "answer", "response"], "label": ["right_verdict", "label", "verdict"]}
+USUAL = {"output": ["output", "answer", "response", "reply"], "label": ["right_verdict", "label", "verdict"]}
 
 
 class ExamForm(forms.Form):
@@ -37,8 +37,9 @@ class ExamForm(forms.Form):
         initial = {role: next((name for name in usual if name in names), "") for role, usual in USUAL.items()}
         super().__init__(data, initial=initial)
         fields: dict[str, Any] = self.fields
-        fields["output"].choices = [(name, name) for name in names]
-        fields["label"].choices = [("", "Expected"), *fields["output"].choices]
+        columns = [(name, name) for name in names]
+        fields["output"].choices = [("", "Choose one"), *columns]  # the first is most often the question
+        fields["label"].choices = [("", "Expected"), *columns]
 
 
 def to_trust(version: EvalVersion, source: str = "sample") -> HttpResponse:

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 from django.core.exceptions import PermissionDenied
 
@@ -77,12 +80,15 @@ def test_a_later_version_reuses_what_people_said(editor, waiting):
     assert (verdicts(rescored=True), Question.objects.count()) == (["failed", "failed"], 2)
 
 
-def test_a_spot_checks_answer_becomes_a_label(editor, pump):
+def test_a_spot_check_is_blind_and_its_answer_becomes_a_label(editor, pump):
     publish(editor)
     answers(editor, "yes")
     verdicts()
     question = Question.objects.create(
         project=editor.actor.project, result=Result.objects.get(), text="Good?", options=["pass", "fail"]
     )
+    item = editor.client.get(f"/p/support/grading/{question.pk}/").text
+    trace, result = html.unescape(re.search(r'href="([^"]*)" target', item)[1]), f"/results/{question.result_id}/"
+    assert [result in editor.client.get(url).text for url in (trace, trace.removesuffix("&blind=1"))] == [False, True]
     answer(editor, question, "fail")
     assert (verdicts(), *Label.objects.values_list("source", "verdict")) == (["passed"], ("spot_check", "failed"))

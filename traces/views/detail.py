@@ -15,7 +15,7 @@ from traces.listing import light
 from traces.models import Conversation, Run, Span
 from traces.spans import Kind, Level, Outline
 from traces.summary import tree
-from traces.text import gist
+from traces.text import outline
 from traces.views.showing import shown, shown_tools
 
 WATERFALL_ROWS = 200
@@ -47,6 +47,8 @@ def run(request: MemberRequest, trace_id: str) -> HttpResponse:
     found.project = request.actor.project
     span_id = request.GET.get("span", "").lower()
     context = {"run": found} | (_span_panel(found, span_id) if span_id else _run_panel(found))
+    target = context["target"]
+    context["scores"] = _scores(request, target.level, [target.pk])[target.pk]
     if request.htmx:
         return render(request, "traces/panel.html", context)
     nodes = tree(Outline(*row) for row in found.spans.values_list(*Outline._fields))
@@ -54,11 +56,16 @@ def run(request: MemberRequest, trace_id: str) -> HttpResponse:
     place = next((index for index, node in enumerate(nodes) if node.span.span_id == span_id), 0)
     query.setdefault("page", str(place // WATERFALL_ROWS + 1))
     window = Window.of(len(nodes), query, WATERFALL_ROWS)
-    scores = scores_of(Level.SPAN, [node.span.id for node in nodes[window.slice]])
+    scores = _scores(request, Level.SPAN, [node.span.id for node in nodes[window.slice]])
     bars = [_bar(found, span, depth, newest(scores[span.id])) for span, depth in nodes[window.slice]]
     if asked := request.GET.get("experiment"):  # the way back, for whoever came from one
         context["experiment"] = Experiment.objects.filter(name_or_id(asked), project=found.project).first()
     return render(request, "traces/run.html", context | {"bars": bars, "window": window})
+
+
+def _scores(request: MemberRequest, level: Level, ids: list[int]) -> dict[int, list[Score]]:
+    """None for someone who grades a sample, whom the judge's verdict would sway."""
+    return {pk: [] for pk in ids} if "blind" in request.GET else scores_of(level, ids)
 
 
 def _bar(run: Run, span: Outline, depth: int, scores: list[Score]) -> Bar:
@@ -76,7 +83,6 @@ def _run_panel(run: Run) -> dict[str, Any]:
     first, last = ends.get(run.input_span_id), ends.get(run.output_span_id)
     return {
         "target": run,
-        "scores": scores_of(Level.RUN, [run.pk])[run.pk],
         "sections": [_input(first), _output(last)],
         "failures": run.spans.filter(errors__gt=0).only("run", "span_id", "name", "error").order_by("ended_at")[:3],
     }
@@ -88,7 +94,6 @@ def _span_panel(run: Run, span_id: str) -> dict[str, Any]:
     return {
         "target": span,
         "span": span,
-        "scores": scores_of(Level.SPAN, [span.pk])[span.pk],
         "sections": [_input(span), _output(span)],
         "tools": shown_tools(span.tools),
         "events": [shown(event) for event in events],
@@ -126,12 +131,12 @@ def conversation(request: MemberRequest, pk: int) -> HttpResponse:
     runs = list(found.runs.order_by("started_at", "trace_id")[window.slice])
     ends = [pk for run in runs for pk in (run.input_span_id, run.output_span_id)]
     spans = Span.objects.only("input", "output").in_bulk(ends)
-    scores = scores_of(Level.RUN, [run.pk for run in runs])
+    scores = _scores(request, Level.RUN, [run.pk for run in runs])
     turns = []
     for run in runs:
         first, last = spans.get(run.input_span_id), spans.get(run.output_span_id)
-        asked, answered = gist(first and first.input, "user"), gist(last and last.output, "assistant")
+        asked, answered = outline(first and first.input, "user"), outline(last and last.output, "assistant")
         chat = [{"role": "user", "content": asked}, {"role": "assistant", "content": answered or run.output_preview}]
         turns.append((run, shown([turn for turn in chat if turn["content"]] or None, 2000), newest(scores[run.pk])))
     context = {"conversation": found, "turns": turns, "window": window}
-    return render(request, "traces/conversation.html", context | {"scores": scores_of(found.level, [pk])[pk]})
+    return render(request, "traces/conversation.html", context | {"scores": _scores(request, found.level, [pk])[pk]})

@@ -39,7 +39,7 @@ class ChannelForm(forms.Form):
     def __init__(self, kind: str, channel: Channel | None, data: QueryDict | None) -> None:
         super().__init__(data, initial=vars(channel) if channel else None)
         if channel:
-            self.initial = self.initial | {"recipients": ", ".join(channel.recipients)}
+            self.initial = {**self.initial, "recipients": ", ".join(channel.recipients)}
             self.fields["url"].required = False
             self.fields["url"].help_text = f"Leave it empty to keep the one at {channel.host}."
         del self.fields["url" if kind == Channel.Kind.EMAIL else "recipients"]

@@ -63,5 +63,7 @@ def _show(request: MemberRequest, review: Review, form: ResponseForm) -> HttpRes
         context["newly_failed"] = reviews.newly_failed(review, policy)
     else:
         form.fields["text"].label = "Comment"
+    if review.status in (Review.Status.REJECTED, Review.Status.WITHDRAWN):
+        context["ending"] = next((event for event in context["events"] if event.status == review.status), None)
     context["stands"] = Review.objects.standing(review.version.prompt) == review
     return render(request, "promotions/detail.html", context)

@@ -3,7 +3,7 @@ import pytest
 from experiments.models import Experiment
 from tests.datasets.factories import make_dataset
 from tests.experiments.factories import STRONG, WEAK, accepted, run, sums
-from tests.promotions.steps import evidence, forced, in_production, promote, set_rules
+from tests.promotions.steps import decide, evidence, forced, in_production, promote, set_rules
 from tests.support.pumps import ended
 from tests.support.team import last_audit
 
@@ -116,3 +116,10 @@ def test_a_first_promotion_shows_what_it_was_chosen_over(pump, provider, version
     [(label, tally)] = page.context["rivals"]
     assert {label, page.context["candidate"].column.model} == {"strong", "weak"}
     assert f"<bdi>{label}</bdi> passed {tally.passed} of {tally.scored}." in page.text
+
+
+def test_a_rejected_review_leads_with_the_reason(pump, versions, editor, approver):
+    review = accepted(promote(editor, 1, evidence(editor, 1), ask_for_review=True))
+    accepted(decide(approver, review, "reject", reason="Too terse"))
+    lead = editor.client.get(f"/p/support/reviews/{review['id']}/").text.partition('aria-label="Evidence"')[0]
+    assert ("Too terse" in lead, "Request it again" in lead) == (True, True)

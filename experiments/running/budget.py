@@ -47,7 +47,8 @@ class Budget:
         self.own_stored += amount
         stored.update(spent=self.spent)
         if self.cap is not None and self.spent >= self.cap:
-            jobs.stop(self.revision.job, f"It reached its spending cap of ${self.cap:g}.", interrupt=False)
+            dollars = f"{self.cap:,.2f}".removesuffix(".00") if self.cap >= 0.1 else f"{self.cap:g}"
+            jobs.stop(self.revision.job, f"It reached its spending cap of ${dollars}.", interrupt=False)
 
     def _has_room(self, left: float) -> bool:
         """Units in flight count as the dearest so far. Each pump risks only a part of what is left."""

@@ -1,6 +1,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -29,8 +30,12 @@ def cell_detail(request: MemberRequest, pk: UUID, cell_id: int) -> HttpResponse:
         try:
             remark = {name: request.POST.get(name, "") for name in ("text", "grade")}
             if comment(cell, remark, actor=request.actor).grade:
-                wait_for(find_revision(request.actor.project, pk).job, seconds=3)
+                graded = find_revision(request.actor.project, pk)
+                wait_for(graded.job, seconds=3)
+                messages.success(request, f"{graded.note}.")
                 return HttpResponseClientRefresh() if request.htmx else redirect(experiment)
+            if not request.htmx:  # so that reloading does not comment again
+                return redirect(request.path)
         except ValidationError as error:
             context = {"problems": error.messages, "typed": request.POST.get("text", "")}
     context |= {

@@ -93,7 +93,12 @@ class Shown:
 
     @property
     def shares(self) -> list[tuple[Outcome, int, str, str]]:
-        return shares(self.summary.counts)
+        """Rows that early stopping spared are no fault, and would crowd out the rest."""
+        summary, unpaired = self.summary, Outcome.NOT_COMPARABLE
+        spared = (
+            summary.difference and summary.difference.anytime_valid and summary.counts[unpaired] <= summary.unsampled
+        )
+        return shares(summary.counts | {unpaired: 0} if spared else summary.counts)
 
     @property
     def can_rescore(self) -> bool:

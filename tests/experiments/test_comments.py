@@ -46,3 +46,11 @@ def test_it_survives_rescoring_until_it_is_withdrawn(grader, editor, experiment)
 
 def test_overruling_needs_a_reason(grader, experiment):
     assert say(grader, experiment, text=" ", grade="passed").json() == {"text": ["Say why."]}
+
+
+def test_a_cells_own_page_takes_a_comment_once_and_says_when_it_is_out_of_date(editor, experiment):
+    page = f"{experiment['url']}cells/{cells_of(editor, experiment)[1]['id']}/"
+    assert editor.client.post(page, {"text": "Hmm"}).status_code == 302
+    assert "as it stood" not in editor.client.get(page).text
+    assert "marked as passed." in editor.client.post(page, {"text": "Fine", "grade": "passed"}, follow=True).text
+    assert "as it stood in revision 1" in editor.client.get(page).text

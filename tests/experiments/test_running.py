@@ -164,6 +164,8 @@ def test_early_stopping_ends_once_the_winner_is_settled(editor, mock):
     assert (experiment["status"], experiment["stopped_early"]) == ("completed", True)
     assert len(mock.requests) < 2000
     assert max(cell["position"] for cell in cells_of(editor, experiment)) > 1500
+    page = editor.client.get(experiment["url"]).text
+    assert ("not asked" in page, "not comparable" in page) == (True, False)
     strong, weak = (column["id"] for column in experiment["columns"])
     comparison = accepted(editor.api.get("/api/v1/compare", {"baseline": strong, "candidate": weak}))
     assert (comparison["grade"], comparison["certain"], comparison["incomplete"]) == ("regression", True, False)

@@ -65,7 +65,7 @@ def pairwise_page(request: MemberRequest) -> HttpResponse:
     judgings = list(Judging.objects.filter(comparison=shown.comparison).select_related("job")[:EARLIER])
     judging = next((one for one in judgings if str(one.pk) == request.GET.get("judging")), next(iter(judgings), None))
     if judging:
-        form.initial |= model_to_dict(judging, ["provider", "model", "max_tokens", "rubric"])
+        form.initial.update(model_to_dict(judging, ["provider", "model", "max_tokens", "rubric"]))
     context |= {"form": form, "providers": providers, "judgings": judgings, "judging": judging}
     if judging and not judging.job.active:
         show = request.GET.get("show", "")

@@ -64,6 +64,6 @@ def _show(request: MemberRequest, review: Review, form: ResponseForm) -> HttpRes
     else:
         form.fields["text"].label = "Comment"
     if review.status in (Review.Status.REJECTED, Review.Status.WITHDRAWN):
-        context["ending"] = next((event for event in context["events"] if event.status == review.status), None)
+        context["ending"] = review.events.filter(status=review.status).last()
     context["stands"] = Review.objects.standing(review.version.prompt) == review
     return render(request, "promotions/detail.html", context)

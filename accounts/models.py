@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Self, TypeVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
@@ -172,6 +172,13 @@ class Named(models.Model):
         with suppress(ValueError):
             if type(self)._default_manager.filter(pk=uuid.UUID(self.name)).exists():
                 raise ValidationError({"name": f"“{self.name}” is an id, and cannot be a name."})
+
+    def locked(self) -> Self:
+        """As it now stands, which nobody else can change until the transaction ends."""
+        current = type(self)._default_manager.select_for_update(no_key=True).filter(pk=self.pk).first()
+        if current is None:
+            raise ValidationError({NON_FIELD_ERRORS: not_found(f"“{self}” has been deleted.")})
+        return current
 
     def check_name(self) -> None:
         """Inside the transaction that saves it, so that two at once cannot take one name."""

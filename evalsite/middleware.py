@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost
+from django.core.exceptions import DisallowedHost, ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 
@@ -16,6 +16,9 @@ from evalsite.pages.faults import refusal
 from evalsite.server.logs import route_of
 
 Handler = Callable[[HttpRequest], HttpResponse]
+
+# What code raises when a record that one query found is gone by the next.
+MISSING = (ObjectDoesNotExist, LookupError, StopIteration, ValueError, AttributeError)
 
 logger = logging.getLogger("evalsite.requests")
 
@@ -77,6 +80,24 @@ def refuse_unusable_requests(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+class ReadAgain:
+    """A read takes no locks, so a deletion can land between its queries. A true fault fails the second time too."""
+
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        view = request.resolver_match
+        if not (view and request.method in ("GET", "HEAD") and isinstance(error, MISSING)):
+            return None
+        logger.warning("%s missed a record, and is read again", route_of(request), exc_info=error)
+        response: HttpResponse = view.func(request, *view.args, **view.kwargs)
+        return response
 
 
 def keep_reading_order(get_response: Handler) -> Handler:

@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import django_stubs_ext
 import environ
@@ -78,6 +78,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "evalsite.middleware.use_browser_time_zone",
     "evalsite.middleware.keep_reading_order",
+    "evalsite.middleware.ReadAgain",
 ]
 ROOT_URLCONF = "evalsite.urls"
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"  # for templates/django/
@@ -95,6 +96,8 @@ DATABASES: dict[str, dict[str, Any]] = {
     )
     | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 }
+if "%2F" in DATABASES["default"]["HOST"].upper():  # a socket's folder, as libpq's URLs spell it
+    DATABASES["default"]["HOST"] = unquote(DATABASES["default"]["HOST"])
 # So that a database whose host has vanished is noticed in seconds, not hours.
 _patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
 _patience["tcp_user_timeout"] = 30_000  # keepalives are not sent while a query is still unacknowledged
@@ -122,6 +125,8 @@ if SENDS_EMAIL:
 
 OIDC_NAME = os.getenv("EVALSITE_OIDC_NAME", "single sign-on") if os.getenv("EVALSITE_OIDC_URL") else ""
 if OIDC_NAME:
+    if not {"EVALSITE_OIDC_CLIENT_ID", "EVALSITE_OIDC_CLIENT_SECRET"} <= os.environ.keys():
+        raise postgres.StartError("EVALSITE_OIDC_URL needs EVALSITE_OIDC_CLIENT_ID and EVALSITE_OIDC_CLIENT_SECRET.")
     INSTALLED_APPS += ["allauth", "allauth.account", "allauth.socialaccount"]
     INSTALLED_APPS += ["allauth.socialaccount.providers.openid_connect"]
     MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]

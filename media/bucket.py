@@ -1,8 +1,10 @@
-from botocore.exceptions import ClientError
+from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
+    failures = (BotoCoreError, ClientError)
+
     def read_span(self, name: str, span: range) -> bytes:
         """`open` would download the whole object, whatever part of it is then read."""
         try:

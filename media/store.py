@@ -27,6 +27,11 @@ class Written:
     size: int
 
 
+def failures() -> tuple[type[Exception], ...]:
+    """What a bucket raises when it cannot be reached, or refuses. A folder raises OSError, as anything may."""
+    return getattr(default_storage, "failures", ())
+
+
 def path_of(project_id: int, digest: str) -> str:
     return f"media/{project_id}/{digest[:2]}/{digest}"
 

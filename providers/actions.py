@@ -35,7 +35,7 @@ def create_provider(*, actor: Actor, api_key: str | None = None, **settings: Any
 def update_provider(provider: Provider, *, actor: Actor, api_key: str | None = None, **settings: Any) -> Provider:
     """Change the settings given. An `api_key` of None keeps the stored key, and an empty one removes it."""
     actor.require(Role.ADMIN, provider.project_id)
-    provider = Provider.objects.select_for_update(no_key=True).get(pk=provider.pk)
+    provider = provider.locked()
     _refuse_recorded(provider)
     before = _settings_of(provider)
     for name, value in settings.items():

@@ -1,12 +1,15 @@
 import re
+from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from accounts.models import Named
+from accounts.models import Named, Project, not_found
 from history.fields import OrderedJSONField
+from history.models import AuditEntry
 from providers.encryption import decrypt
 
 MAX_MODEL_NAME = 200
@@ -51,6 +54,18 @@ class Provider(Named):
 
     def get_absolute_url(self) -> str:
         return reverse("providers:detail", args=[self.project.slug, self.pk])
+
+    @classmethod
+    def find(cls, project: Project, reference: str, field: str = "name") -> Self:
+        """Judges and agents hold a provider's id, which outlasts it and tells a person nothing."""
+        try:
+            return super().find(project, reference, field)
+        except ValidationError:
+            deletions = AuditEntry.objects.filter(project=project, action="provider.deleted", target_id=reference)
+            for name in deletions.values_list("target", flat=True)[:1]:
+                advice = f"The provider “{name}” has been deleted. Choose another, or remove what uses it."
+                raise ValidationError({field: not_found(advice)}) from None
+            raise
 
     @property
     def is_recorded(self) -> bool:

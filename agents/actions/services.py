@@ -34,7 +34,7 @@ def create_service(*, actor: Actor, secret: str | None = None, **settings: Any) 
 def update_service(service: Service, *, actor: Actor, secret: str | None = None, **settings: Any) -> Service:
     """Change the settings given. A `secret` of None keeps the stored one, and an empty one removes it."""
     actor.require(Role.ADMIN, service.project_id)
-    service = Service.objects.select_for_update(no_key=True).get(pk=service.pk)
+    service = service.locked()
     before = _settings_of(service)
     for name, value in settings.items():
         setattr(service, name, value)

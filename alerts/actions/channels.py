@@ -35,7 +35,7 @@ def create_channel(*, actor: Actor, url: str = "", **fields: Any) -> tuple[Chann
 def update_channel(channel: Channel, *, actor: Actor, url: str = "", **fields: Any) -> tuple[Channel, str]:
     """No `url` keeps the stored one. A webhook that is given one gets a new secret."""
     actor.require(Role.ADMIN, channel.project_id)
-    channel = Channel.objects.select_for_update(no_key=True).get(pk=channel.pk)
+    channel = channel.locked()
     if fields.get("kind", channel.kind) != channel.kind:
         raise ValidationError({"kind": "A channel keeps its kind. Add another."})
     for name, value in fields.items():

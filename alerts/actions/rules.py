@@ -27,7 +27,7 @@ def create_rule(*, actor: Actor, channels: Sequence[Channel] = (), **settings: A
 @transaction.atomic
 def update_rule(rule: Rule, *, actor: Actor, channels: Sequence[Channel] | None = None, **settings: Any) -> Rule:
     actor.require(Role.EDITOR, rule.project_id)
-    rule = Rule.objects.select_for_update(no_key=True).get(pk=rule.pk)
+    rule = rule.locked()
     paused = not settings.get("enabled", rule.enabled)
     if paused or any(settings[name] != getattr(rule, name) for name in settings.keys() & {"eval", "metric"}):
         call_off(rule, "paused" if paused else "given something else to watch")

@@ -9,7 +9,7 @@ from accounts.actor import Actor
 from accounts.roles import Role
 from analysis.agreement import LEAST_GRADED
 from analysis.models import Sample
-from evals.models import Eval, EvalVersion
+from evals.models import EvalVersion
 from history.audit import authorship, record
 from monitoring.models import DECIDED, Question, State
 
@@ -24,7 +24,7 @@ def draw_sample(version: EvalVersion, *, size: int, days: int, actor: Actor) -> 
     """
     saved = version.eval
     actor.require(Role.EDITOR, saved.project_id)
-    Eval.objects.select_for_update(no_key=True).get(pk=saved.pk)
+    saved.locked()
     since = timezone.now() - timedelta(days=days)
     results = saved.results.filter(version=version, at__gte=since, verdict__in=DECIDED)
     lot = Func("target_id", Value(saved.pk.int % 2**31), function="hashint8extended", output_field=BigIntegerField())

@@ -37,7 +37,7 @@ def rescore(
     actor.require(Role.EDITOR, saved.project_id)
     if (last_runs is None) == (last_hours is None):
         raise ValidationError({"last_runs": "Give either “last_runs” or “last_hours”."})
-    Eval.objects.select_for_update(no_key=True).get(pk=saved.pk)
+    saved.locked()
     targets = history(Watch.of(saved), version, last_runs, last_hours)
     expected = estimate(version, targets)
     starts = confirm or not _could_surprise(version, expected)

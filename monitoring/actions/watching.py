@@ -69,7 +69,7 @@ def require_unused(provider: Provider) -> None:
 def _locked(saved: Eval, actor: Actor) -> Watch:
     """By its eval first, as a change of production does."""
     actor.require(Role.EDITOR, saved.project_id)
-    saved = Eval.objects.select_for_update(no_key=True).get(pk=saved.pk)
+    saved = saved.locked()
     watch, _ = Watch.objects.select_for_update(no_key=True).get_or_create(eval=saved, project=actor.project)
     watch.eval = saved
     return watch

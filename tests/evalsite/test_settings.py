@@ -84,3 +84,14 @@ def test_a_connection_gives_up_on_a_silent_host_and_keeps_its_pumps_name(monkeyp
         with socket.fromfd(link.socket, socket.AF_INET, socket.SOCK_STREAM) as ours:
             assert ours.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == 30_000
         assert {option.keyword: option.val for option in link.info}[b"application_name"] == b"evalsite pump"
+
+
+def test_a_database_url_may_name_a_socket_as_libpq_does(monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "postgres://evalsite@%2Fvar%2Frun%2Fpostgresql/evalsite")
+    assert runpy.run_path(ROOT / "evalsite/settings.py")["DATABASES"]["default"]["HOST"] == "/var/run/postgresql"
+
+
+def test_single_sign_on_without_its_client_says_what_is_missing(monkeypatch):
+    monkeypatch.setenv("EVALSITE_OIDC_URL", "http://127.0.0.1")
+    with pytest.raises(StartError, match="EVALSITE_OIDC_CLIENT_ID"):
+        runpy.run_path(ROOT / "evalsite/settings.py")

@@ -19,6 +19,7 @@ from evalsite.server.backups import contents
 from evalsite.server.backups.contents import Manifest, quoted
 from evalsite.server.database import connected, migration_lock, prepare
 from evalsite.server.postgres import StartError
+from media import store
 
 # What zipfile raises, according to which of a file's bytes are wrong.
 DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
@@ -44,7 +45,7 @@ def restore(path: Path) -> str:
                     _adopt(secrets)
                 undo.pop_all()
             prepare()
-    except (OSError, Error, psycopg.Error) as error:
+    except (OSError, Error, psycopg.Error, *store.failures()) as error:
         raise StartError(f"{path} could not be restored: {error}") from error
     return f"Restored {path}, with {manifest.media_files:,} media files."
 

@@ -15,8 +15,8 @@ from evalsite.server.backups import contents
 from evalsite.server.backups.contents import Manifest, quoted
 from evalsite.server.database import connected, is_private, migration_lock
 from evalsite.server.postgres import StartError
+from media import store
 from media.models import MediaFile
-from media.store import path_of
 
 
 def back_up(path: Path) -> str:
@@ -36,7 +36,7 @@ def back_up(path: Path) -> str:
                 manifest, absent = _write(archive)
                 lost = MediaFile.objects.filter(pk__in=absent).count()  # those erased meanwhile are rightly gone
                 earlier = f" The earlier backup is now {folders.set_aside(path)}." if lost and path.exists() else ""
-        except (OSError, Error, psycopg.Error) as error:
+        except (OSError, Error, psycopg.Error, *store.failures()) as error:
             raise StartError(f"{path} could not be written: {error}") from error
     done = f"Wrote {path}: {path.stat().st_size / 1e6:,.1f} MB, with {manifest.media_files:,} media files."
     if lost:
@@ -81,7 +81,7 @@ def _write_media(archive: ZipFile) -> tuple[int, list[int]]:
     """How many files were written, and the ids of those that the storage lacks."""
     written, absent = 0, []
     for pk, project_id, digest in MediaFile.objects.values_list("pk", "project", "digest").iterator():
-        name = path_of(project_id, digest)
+        name = store.path_of(project_id, digest)
         try:
             with default_storage.open(name) as file:
                 content = file.read()

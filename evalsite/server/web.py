@@ -1,6 +1,7 @@
 """`evalsite web`: uvicorn."""
 
 import logging
+import os
 import socket
 
 import uvicorn
@@ -22,6 +23,7 @@ def run_web(host: str, port: int) -> None:
         listener = listen(host, port)
         logger.info("Listening on %s:%d", *listener.getsockname()[:2])
         _run(listener, grace_seconds=20)
+    os._exit(0)  # Python would wait for the thread of every view that has outlasted the grace
 
 
 def run_supervised(fd: int) -> None:

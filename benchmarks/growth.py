@@ -68,7 +68,7 @@ def _files(site: servers.Site, count: int) -> Steps:
     for form in EXPORTS:
         yield f"Export rows as {form}", partial(_download, site, f"{dataset}/export", form)
     yield "Tag every row", partial(site.call, "POST", f"{dataset}/rows/edit", json={"where": {}, "add_tags": ["seen"]})
-    yield "List the changes", partial(site.call, "GET", f"{dataset}/changes?old=1")
+    yield "List the changes", partial(site.call, "GET", f"{dataset}/changes?before=1")
     yield "Cut a version", partial(site.call, "POST", f"{dataset}/versions", json={})
     yield "Restore a version", partial(site.call, "POST", f"{dataset}/versions/1/restore", json={})
 

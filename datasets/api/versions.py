@@ -18,8 +18,8 @@ class Description(serializers.Serializer[Any]):
 
 
 class Pair(serializers.Serializer[Any]):
-    old = serializers.IntegerField()
-    new = serializers.IntegerField(default=None, allow_null=True)
+    before = serializers.IntegerField()
+    after = serializers.IntegerField(default=None, allow_null=True)
     cursor = serializers.IntegerField(default=0, min_value=0)
 
 
@@ -101,7 +101,7 @@ class Changes(DatasetEndpoint):
     def get(self, request: Request, name: str, query: Query[Pair]) -> DatasetChangesJson:
         """Compare dataset versions."""
         dataset, asked = self.dataset, query.read()
-        differences = Differences(dataset.snapshot(asked["old"], "old"), dataset.at(asked["new"]))
+        differences = Differences(dataset.snapshot(asked["before"], "before"), dataset.at(asked["after"]))
         stop, counts = asked["cursor"] + self.limit, differences.counts()
         results: list[RowChangeJson] = [
             {"id": scenario, "change": kind, "edits": [filled(EditJson, edit) for edit in edits]}

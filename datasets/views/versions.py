@@ -68,12 +68,12 @@ def restore(request: MemberRequest, pk: UUID, number: int) -> HttpResponse:
 @member(Role.VIEWER)
 def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
     dataset = find_dataset(request, pk)
-    old, new = (find_table(dataset, request.GET.get(side)) for side in ("old", "new"))
-    differences = Differences(old, new)
+    sides = {side: find_table(dataset, request.GET.get(side)) for side in ("before", "after")}
+    differences = Differences(*sides.values())
     window = Window.of(len(differences), request.GET)
     context = {
         "dataset": dataset,
-        "sides": {"old": old, "new": new},
+        "sides": sides,
         "numbers": range(dataset.version, 0, -1),
         "columns": differences.columns(),
         "counts": differences.counts(),

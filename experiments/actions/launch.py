@@ -8,9 +8,7 @@ from experiments.actions.series import add_experiment, pin_snapshot
 from experiments.fitting import require_values
 from experiments.models import Experiment
 from experiments.preview import require_prices
-from experiments.resolving import (
-    resolve_run,
-)
+from experiments.resolving import resolve_run
 from experiments.running.planning import plan
 from experiments.spec import Spec
 from history.audit import record

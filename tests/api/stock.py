@@ -38,7 +38,7 @@ class Stock:
 
     def __init__(self, api, mock):
         self.api, self.mock, self.ids = api, mock, {}
-        self.fields = {"model": "strong", "messages": MESSAGES, "version": 1, "before": 1, "after": 2, "old": 1}
+        self.fields = {"model": "strong", "messages": MESSAGES, "version": 1, "before": 1, "after": 2}
         self.fields |= {"name": "new", "text": "Well put", "file": CSV, "url": mock.url, "base_url": mock.url}
         self.fields |= {"rows": [{"inputs": {"q": "3+4"}}], "confirm": True, "archived": True}
         self.fields |= {"metric": "pass_rate", "threshold": 0.5}

@@ -46,7 +46,7 @@ def test_pages(editor, dataset):
     requests = [
         (get, here, FILTERS | {"page": "1"}),
         (get, f"{here}proposals/", {"from": "1"}),
-        (get, f"{here}versions/changes/", {"old": "1", "new": "2"}),
+        (get, f"{here}versions/changes/", {"before": "1", "after": "2"}),
         (post, f"{here}proposals/", review),
         (post, f"{here}rows/{one['id']}/", row),
         (post, f"{here}rows/", {"revisions": one["revision"], "what": "tag", "value": "t"}),
@@ -65,7 +65,7 @@ def test_api(editor, dataset):
     change = {"revision": one["revision"], "expected": "2", "weight": 1, "tags": ["t"]}
     requests = [
         (get, f"{here}/rows", FILTERS | {"cursor": "1_1", "limit": 1}),
-        (get, f"{here}/changes", {"old": 1, "new": 2, "cursor": 0}),
+        (get, f"{here}/changes", {"before": 1, "after": 2, "cursor": 0}),
         (editor.api.patch, f"{here}/rows/{one['id']}", change),
         (post, f"{here}/rows/delete", {"revisions": [one["revision"]]}),
         (

@@ -121,7 +121,7 @@ def test_versions_are_named_compared_and_restored(editor):
     }
     assert last_audit("dataset.column_changed").details["before"]["name"] == "q"
 
-    changes = editor.api.get(f"{API}/changes", {"old": 1, "new": 2}).json()
+    changes = editor.api.get(f"{API}/changes", {"before": 1, "after": 2}).json()
     assert changes["columns"] == [{"before": "q", "after": "question"}]
     assert [(one["id"], one["change"]) for one in changes["results"]] == [
         (first["id"], "changed"),
@@ -176,12 +176,12 @@ def test_the_table_takes_a_fixed_number_of_queries(editor, django_assert_num_que
 
 def test_the_page_of_changes_names_a_row_by_its_first_column(editor, dataset):
     edit(editor, rows_of(editor)[1], expected="Refunded")
-    page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?old=1").text
+    page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?before=1").text
     assert page.index("100% Ärger") < page.index("Refunded")
 
 
 def test_the_page_of_changes_spells_out_a_chat_that_was_added(editor, dataset):
     chat = [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "Hello"}]
     editor.api.post(f"/api/v1/datasets/{dataset.pk}/rows", {"rows": [{"inputs": {dataset.fields[0]["name"]: chat}}]})
-    page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?old=1").text
+    page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?before=1").text
     assert "system: Be brief\nuser: Hello" in page

@@ -55,7 +55,7 @@ def test_the_api_says_what_a_column_holds(editor, dataset):
 
 def test_a_diff_plays_both_sides(editor, dataset):
     save(editor, dataset, c1_file=SimpleUploadedFile("b.wav", audio(1)))
-    page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?old=1").text
+    page = editor.client.get(f"{dataset.get_absolute_url()}versions/changes/?before=1").text
     assert page.index(identify(audio()).filename) < page.index("After") < page.index(identify(audio(1)).filename)
 
 

@@ -66,7 +66,7 @@ def test_an_export_that_nobody_reads_ends_on_its_own_thread(leaves, monkeypatch)
         start_response("200 OK", [])
         return download("rows", FORMATS["csv"], endless())
 
-    server = uvicorn.Server(uvicorn.Config(OnThreads(wsgi), lifespan="off", log_config=None))
+    server = uvicorn.Server(uvicorn.Config(OnThreads(wsgi), http="h11", lifespan="off", log_config=None))
     listener = socket.create_server(("127.0.0.1", 0))
     threading.Thread(target=server.run, args=[[listener]], daemon=True).start()
     with socket.create_connection(listener.getsockname()) as client:

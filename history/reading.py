@@ -41,7 +41,7 @@ PHRASES = {
     "eval.promoted": "set a version of the eval {} as production",
     "eval.question_answered": "graded an item for the eval {}",
     "eval.rescored": "re-scored history with the eval {}",
-    "eval.rescoring_cancelled": "cancelled rescoring with the eval {}",
+    "eval.rescoring_cancelled": "cancelled re-scoring with the eval {}",
     "eval.sample_drawn": "drew a sample to grade for the eval {}",
     "experiment.judging_stopped": "stopped the judging of pairs in the experiment {}",
     "experiment.pairs_judged": "had a model judge pairs in the experiment {}",

@@ -48,7 +48,7 @@ def rescore_like(experiment: Experiment, like: Experiment, *, actor: Actor) -> E
     base = base_key(grading, snapshot)
     scorers = resolve_scorers(actor.project, grading, snapshot, base, metadata_names(source))
     columns = {column.pk: _twin(column) for column in source.columns}
-    name = f"{experiment.name[:160]}, rescored on v{snapshot.number}"
+    name = f"{experiment.name[:160]}, re-scored on v{snapshot.number}"
     rescored = add_experiment(
         Series(dataset=str(dataset.pk), name=free_name(name, names_like(name, dataset)), baseline=None),
         grading,

@@ -63,7 +63,7 @@ def test_a_copy_takes_a_free_name_after_another_was_deleted(editor):
     first, second = copy_of(editor, baseline, later), copy_of(editor, baseline, later)
     editor.api.delete(f"/api/v1/experiments/{first['id']}")
     names = [second["name"], copy_of(editor, baseline, later)["name"]]
-    assert names == ["old, rescored on v2 (2)", "old, rescored on v2"]
+    assert names == ["old, re-scored on v2 (2)", "old, re-scored on v2"]
 
 
 def test_a_run_in_progress_is_not_copied(editor, mock):

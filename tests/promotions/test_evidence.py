@@ -212,7 +212,7 @@ def test_nothing_later_changes_what_the_approver_saw(provider, mock, editor, app
         accepted(editor.api.patch(f"/api/v1/experiments/{one['id']}", {"archived": True}))
         assert "Archive it instead" in editor.api.delete(f"/api/v1/experiments/{one['id']}").text
     assert reread(editor, review) == review
-    pointer = " One of the two has been rerun or rescored since. Compare them as they are now."
+    pointer = " One of the two has been rerun or re-scored since. Compare them as they are now."
     assert (
         re.sub(r" This is its revision 1 of \d, as it was attached\.", "", evidence_shown().replace(pointer, ""))
         == seen

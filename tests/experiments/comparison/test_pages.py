@@ -83,8 +83,8 @@ def test_an_identical_set_up_is_called_variance(read, refunds):
 def test_only_an_editor_is_offered_to_rescore(read, project, editor):
     snapshot = dataset_of(project, 1)
     path = both(run_of(snapshot, [1], scorers=["old"]), run_of(snapshot, [1]))
-    assert "Rescore the baseline" in read(path, editor)
-    assert "Rescore the baseline" not in read(path)
+    assert "Re-score the baseline" in read(path, editor)
+    assert "Re-score the baseline" not in read(path)
 
 
 def test_a_row_opens_to_every_repetition_or_to_a_diff(read, project):

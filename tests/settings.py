@@ -14,4 +14,5 @@ os.environ["DJANGO_SETTINGS_MODULE"] = __name__  # or xdist's workers would take
 from evalsite.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test client would index all static files
 MIDDLEWARE = ["tests.support.conformance.checked", *MIDDLEWARE]  # noqa: F405

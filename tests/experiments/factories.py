@@ -1,6 +1,7 @@
 """Experiments made through the API, as a member. All but `start` need the `pump` fixture, and wait for the end."""
 
 from experiments.models import Experiment
+from jobs.models import Job
 from tests.datasets.factories import make_dataset
 from tests.support.pumps import ended
 
@@ -28,7 +29,7 @@ def start(member, **spec):
 
 
 def finished(member, experiment):
-    ended(record_of(experiment).latest.job)
+    ended(Job.objects.filter(revision__experiment=experiment["id"]).latest("pk"))
     return accepted(member.api.get(f"/api/v1/experiments/{experiment['id']}"))
 
 

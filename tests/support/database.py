@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 from django.conf import settings
@@ -27,6 +28,11 @@ def _empty_the_tables(test_case):
 
 
 TransactionTestCase._fixture_teardown = _empty_the_tables
+TransactionTestCase._should_reload_connections = lambda test_case: False  # a new one has cold caches
+
+
+def pytest_configure():
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a run which is stopped stops its servers
 
 
 def pytest_unconfigure():

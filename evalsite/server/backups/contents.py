@@ -1,7 +1,10 @@
 """What writing and restoring a backup agree on."""
 
-from django.db import connection
+import psycopg
+from django.db import Error, connection
 from pydantic import BaseModel
+
+from media import store
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -15,6 +18,11 @@ class Manifest(BaseModel):
     tables: dict[str, list[str]]
     sequences: dict[str, int]
     media_files: int
+
+
+def failures() -> tuple[type[Exception], ...]:
+    """Those of the disk, the database and the bucket."""
+    return OSError, Error, psycopg.Error, *store.failures()
 
 
 def member_of(table: str) -> str:

@@ -7,11 +7,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-import psycopg
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import Error, connection, transaction
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from evalsite.server import folders, instance
@@ -19,7 +18,6 @@ from evalsite.server.backups import contents
 from evalsite.server.backups.contents import Manifest, quoted
 from evalsite.server.database import connected, migration_lock, prepare
 from evalsite.server.postgres import StartError
-from media import store
 
 # What zipfile raises, according to which of a file's bytes are wrong.
 DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
@@ -45,7 +43,7 @@ def restore(path: Path) -> str:
                     _adopt(secrets)
                 undo.pop_all()
             prepare()
-    except (OSError, Error, psycopg.Error, *store.failures()) as error:
+    except contents.failures() as error:
         raise StartError(f"{path} could not be restored: {error}") from error
     return f"Restored {path}, with {manifest.media_files:,} media files."
 

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-import psycopg
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import Error, connection, transaction
+from django.db import connection, transaction
 
 from evalsite.server import folders, instance
 from evalsite.server.backups import contents
@@ -36,7 +35,7 @@ def back_up(path: Path) -> str:
                 manifest, absent = _write(archive)
                 lost = MediaFile.objects.filter(pk__in=absent).count()  # those erased meanwhile are rightly gone
                 earlier = f" The earlier backup is now {folders.set_aside(path)}." if lost and path.exists() else ""
-        except (OSError, Error, psycopg.Error, *store.failures()) as error:
+        except contents.failures() as error:
             raise StartError(f"{path} could not be written: {error}") from error
     done = f"Wrote {path}: {path.stat().st_size / 1e6:,.1f} MB, with {manifest.media_files:,} media files."
     if lost:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 from django.utils.text import Truncator
@@ -32,7 +32,11 @@ def write(news: News, rule: Rule | None = None) -> Message:
 
 
 def address(message: Message, channels: Iterable[Channel]) -> None:
-    Delivery.objects.bulk_create(Delivery(message=message, channel=channel) for channel in channels)
+    """A channel that is deleted meanwhile is left out, or its deletion would undo the event, such as a run's ending."""
+    if ids := [channel.pk for channel in channels]:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT id FROM alerts_channel WHERE id = ANY(%s) ORDER BY name FOR KEY SHARE", [ids])
+            Delivery.objects.bulk_create(Delivery(message=message, channel_id=pk) for (pk,) in cursor.fetchall())
 
 
 @chore(every=timedelta(seconds=1), only_if="EXISTS (SELECT FROM alerts_delivery WHERE status = 'pending')")

@@ -1,7 +1,9 @@
 """A step's fields, derived from its definition, for the eval editor and an experiment's set-up alike."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, get_origin
+from uuid import UUID
 from zlib import crc32
 
 from django import forms
@@ -106,6 +108,9 @@ class StepFields(Part):
         label, about = info.title or name, {"help_text": info.description or ""}
         if name == "provider":
             choices = self.catalogue.provider_choices or [("", "None connected yet")]
+            with suppress(ValueError):  # or another provider would take a deleted one's place unasked
+                if (held := str(UUID(self.typed(name)))) not in dict(choices):
+                    choices = [*choices, (held, "Deleted: choose another")]
             self.add_choice(name, label, choices, choices[0][0])
         elif name == "model":
             self.add(name, forms.CharField, label, widget=forms.TextInput({"list": f"{self.prefix}-models"}))

@@ -108,6 +108,17 @@ class Part(forms.Form):
         if name not in self.errors:
             self.errors[name] = self.error_class(messages)
 
+    def problems_of(self, step: str) -> list[str]:
+        """Its errors as sentences, for a list that stands away from the fields."""
+        problems, where = [], f"“{step}”" if step else "the one with no name"
+        for name, errors in self.errors.items():
+            said, label = " ".join(map(str, errors)), self[name].label if name in self.fields else ""
+            if label and said == forms.Field.default_error_messages["required"]:
+                problems.append(f"Fill in {label} for {where}.")
+            else:
+                problems.append(f"Check {label} in {where}. {said}" if label else f"Check {where}. {said}")
+        return problems
+
     def field_at(self, path: str) -> str:
         return path.partition(".")[0].partition("[")[0]
 

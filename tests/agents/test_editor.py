@@ -48,7 +48,7 @@ def test_a_version_published_meanwhile_is_pointed_out_once(editor, admin, versio
 def test_a_wrong_graph_is_not_saved_and_keeps_what_was_typed(editor, version, address):
     typed = form_of(editor.client.get(address)) | {"s0-params": "{oops", "save": "draft"}
     page = editor.client.post(address, typed).text
-    assert "“first”: Other parameters: This is not valid JSON" in page
+    assert "Check Other parameters in “first”. This is not valid JSON" in page
     assert "{oops" in page
     assert not version.agent.drafts.exists()
 

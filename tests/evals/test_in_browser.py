@@ -83,7 +83,7 @@ def test_build_test_save_and_restore_a_graph_then_use_it_in_an_experiment(site, 
     page.get_by_label("Step name").fill("Short")
     expect(page.get_by_role("button", name="Short Python")).to_be_visible()
     add_step(page, "If it answers “pass”, add a step", "Judge")
-    expect(page.locator("#problems")).to_contain_text("Model: This field is required")
+    expect(page.locator("#problems")).to_contain_text("Fill in Model for")
     page.get_by_label("Model").fill("judge")
     page.get_by_label("Rubric").fill("Is it polite?")
     page.get_by_label("The judge answers with").select_option("yes_no")

@@ -73,7 +73,7 @@ class GraphForm:
         variables = {step.title: step.variables for step in self.steps}
         self.inputs = graph.inputs_of(variables)
         pieces = [*self.tools, *self.steps]
-        self.problems = [(one.key, f"“{one.title}”: {said}") for one in pieces for said in one.problems]
+        self.problems = [(one.key, said) for one in pieces for said in one.problems]
         offered = {step.title: [tool.title for tool in step.tools] for step in self.steps}
         keys = {step.title: step.key for step in self.steps}
         for name, message in graph.problems(variables, offered, [tool.title for tool in self.tools]):

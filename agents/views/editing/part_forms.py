@@ -33,10 +33,7 @@ class Piece(Part):
         except ValidationError as error:
             for path, messages in refusals(error):
                 self.blame(path, messages)
-        self.problems = [
-            (f"{self[name].label}: " if name in self.fields else "") + " ".join(map(str, errors))
-            for name, errors in self.errors.items()
-        ]
+        self.problems = self.problems_of(self.title)
 
     @property
     def carried(self) -> list[tuple[str, str]]:

@@ -89,7 +89,7 @@ class GraphForm:
 
     @property
     def problems(self) -> list[Problem]:
-        own = [Problem(step.step_id, f"“{step.title}”: {said}") for step in self.steps for said in step.problems]
+        own = [Problem(step.step_id, said) for step in self.steps for said in step.problems]
         return own + route_problems(self.nodes)
 
     def graph(self) -> Graph:

@@ -109,16 +109,14 @@ class StepForm(Part):
         self.options = OptionsForm(data, prefix, self.kind, catalogue)
         self.answers = list(dict.fromkeys(self.options.check.answers))[:MAX_ROUTES]
         self.name = self.typed("name").strip()[:120] or None
-        self.step, self.problems = self.options.check, list[str]()
+        self.step = self.options.check
         try:
             self.step = DrawnStep.read({"kind": self.kind} | self.options.drawn()).node().step
         except ValidationError as error:
             for path, messages in refusals(error):
                 self.options.blame(path, messages)
-        for name, errors in self.options.errors.items():
-            label = f"{self.options[name].label}: " if name in self.options.fields else ""
-            self.problems.append(label + " ".join(map(str, errors)))
-        self.title = self.name or (self.step.label if self.problems else self.step.title)
+        self.title = self.name or (self.step.label if self.options.errors else self.step.title)
+        self.problems = self.options.problems_of(self.title)
         self.add("id", forms.CharField, "", widget=forms.HiddenInput)
         self.add("kind", forms.ChoiceField, "Kind", choices=KIND_CHOICES)
         self.add("name", forms.CharField, "Step name", self.title, max_length=120)

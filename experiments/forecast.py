@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from agents.models import AgentVersion
 from evals.checks.base import ModelCheck
 from evals.graph import nodes_of
 from experiments.models import Column, Scorer
+from prompts.models import PromptVersion
 from providers.chat import Params, Reply
 from providers.models import ModelType, Provider
 from providers.prices import PriceList, estimate
@@ -28,10 +30,15 @@ class Forecast:
     rescored: int = 0  # stored answers that are scored again
     known_cost: float = 0.0
     unpriced: list[str] = field(default_factory=list)  # the models that `known_cost` leaves out
+    without_variables: list[str] = field(default_factory=list)  # prompts and agents that ask every row the same
 
     @property
     def cost(self) -> float | None:
         return None if self.unpriced else self.known_cost
+
+    def note_variables(self, version: PromptVersion | AgentVersion, count: int) -> None:
+        if count and not version.variables and str(version) not in self.without_variables:
+            self.without_variables.append(str(version))
 
     def add_scoring(self, column: Column, scorers: Sequence[Scorer], count: int, input_tokens: float) -> None:
         shown = JUDGE_PROMPT_TOKENS + input_tokens + answer_tokens(column.params)

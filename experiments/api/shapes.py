@@ -127,6 +127,7 @@ class ForecastJson(TypedDict):
     rescored: int
     known_cost: float
     unpriced: list[str]
+    without_variables: list[str]
     cost: float | None
 
 

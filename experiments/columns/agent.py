@@ -65,6 +65,7 @@ class AgentColumn(Answerer[Sent]):
 
     def foresee(self, forecast: Forecast, sample: Sequence[Values], count: int) -> None:
         """A step with tools is taken to use one round of them."""
+        forecast.note_variables(self.version, count)
         graph, given = self.version.graph, [self.given(values) for values in sample]
         providers = {str(one.pk): one for one in Provider.objects.filter(pk__in=self.providers)}
         for step in graph.steps:

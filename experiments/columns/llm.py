@@ -106,6 +106,8 @@ class Llm(Answerer[Chat]):
         assert column.provider
         tokens = mean_tokens([*chat.messages, *objects_of(chat.params.get("tools"))] for chat in chats)
         tokens += IMAGE_TOKENS * sum(bool(parse(value)) for value in self.given(sample[0]).values())
+        if column.prompt_version:
+            forecast.note_variables(column.prompt_version, count)
         forecast.calls += count
         forecast.price(column.provider, column.model, count, tokens, answer_tokens(column.params))
 

@@ -74,6 +74,14 @@ def test_a_model_is_all_that_a_first_run_needs(editor):
     assert form.press().reply.url == Experiment.objects.get().get_absolute_url()
 
 
+def test_a_prompt_without_a_variable_is_warned_of_before_the_run(editor):
+    make_sums(editor)
+    prompt = ask(editor).prompt_id
+    ask(editor, "Be brief.")
+    pages = [Form(editor, f"new/?prompt={prompt}&version={n}").press("refresh", columns1__model="weak") for n in (1, 2)]
+    assert ["Every row would get the same request" in page.reply.text for page in pages] == [False, True]
+
+
 def test_several_models_make_a_column_each_on_the_asked_prompt(editor):
     make_sums(editor)
     make_dataset(editor.actor, [{"other": "x"}], name="newer")

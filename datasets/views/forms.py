@@ -12,6 +12,8 @@ from datasets.actions.rows import UNCHANGED, Change
 from datasets.files.sheet import names_in
 from datasets.models import Dataset, Row
 from datasets.selection import SHOWS, Selection
+from datasets.values import is_chat
+from datasets.views.chat_field import ChatField, plain_lines
 from history.fields import indented
 from media import references
 from media.actions import upload
@@ -35,8 +37,8 @@ class ValueField(forms.CharField):
 
     def clean(self, value: Any) -> Any:
         """UNCHANGED, unless it was edited: a browser rewrites line endings, which is no edit."""
-        text = _plain_lines(super().clean(value))
-        if text == _plain_lines(self.initial):
+        text = plain_lines(super().clean(value))
+        if text == plain_lines(self.initial):
             return UNCHANGED
         try:
             return json.loads(text) if self.is_json and text.strip() else text
@@ -62,13 +64,19 @@ class MediaField(ValueField):
 class RowForm(forms.Form):
     """A field for each of the dataset's columns, and for the label and tags. Only what was edited is written."""
 
-    def __init__(self, data: Any, dataset: Dataset, row: Row) -> None:
+    def __init__(self, data: Any, dataset: Dataset, row: Row, *, lists_chats: bool = False) -> None:
         super().__init__(data)
         self.names = {field["key"]: field["name"] for field in dataset.fields}
         usual = dataset.rows.values_list("values", flat=True).first() or {}
         for field in dataset.fields:
             key, hint = field["key"], "Metadata." * (field["role"] == "metadata")
-            self.fields[key] = _field(field["name"], row.values.get(key, ""), hint, usual.get(key), field.get("media"))
+            value = row.values.get(key, "")
+            holds_chat = is_chat(usual.get(key) if value == "" else value)
+            # A form is read as it was drawn, whatever the cell has come to hold since.
+            if f"{key}-listed" in data if data else lists_chats and holds_chat:
+                self.fields[key] = ChatField(field["name"], value, hint)
+            else:
+                self.fields[key] = _field(field["name"], value, hint, usual.get(key), field.get("media"))
         self.fields["expected"] = _field("Expected", "" if row.expected is None else row.expected)
         weight = row.origin["weight"] if row.origin else 1
         self.fields["weight"] = forms.FloatField(
@@ -146,7 +154,3 @@ def _field(label: str, value: Any, hint: str = "", usual: Any = "", kind: refere
     if kind and isinstance(value, str | None):
         return MediaField(label, value or "", hint, kind)
     return ValueField(label, value, hint, usual)
-
-
-def _plain_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")

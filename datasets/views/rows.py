@@ -147,7 +147,7 @@ def export_rows(request: MemberRequest, pk: UUID) -> HttpResponseBase:
 
 
 def _row_form(request: MemberRequest, dataset: Dataset, row: Row) -> RowForm:
-    form = RowForm(request.POST.copy() or None, dataset, row)
+    form = RowForm(request.POST.copy() or None, dataset, row, lists_chats=True)
     form.take_files(request.FILES, request.actor)
     return form
 

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from accounts.roles import Role
 from datasets.actions.versions import cut_version, describe_version, restore_version
 from datasets.differences import Differences, Edit
-from datasets.values import answer_in, is_chat, readable
+from datasets.values import has_calls, is_chat, readable
 from datasets.views.lookup import find_dataset, find_table, or_404
 from evalsite.pages.access import MemberRequest, member
 from evalsite.pages.forms import refusals_as_messages, refusals_on
@@ -88,7 +88,7 @@ def changes(request: MemberRequest, pk: UUID) -> HttpResponse:
 
 
 def _pieces(edit: Edit, edited: bool) -> list[Piece]:
-    spell = as_text if edited else _whole  # words alone could hide what was edited
+    spell = as_text if _whole(edit.before) == _whole(edit.after) else _whole  # words alone can hide what was edited
     before, after = ("" if value is None else spell(value)[:COMPARED_CHARACTERS] for value in edit[1:])
     if edited and _has_media(edit):
         return [Piece("removed", before), Piece("added", after)]
@@ -96,9 +96,14 @@ def _pieces(edit: Edit, edited: bool) -> list[Piece]:
 
 
 def _whole(value: Any) -> str:
-    if not is_chat(value):
-        return readable(value)
-    return "\n".join(f"{turn['role']}: {readable(answer_in(turn) or '')}" for turn in value)
+    return "\n".join(map(_turn, value)) if is_chat(value) else readable(value)
+
+
+def _turn(turn: dict[str, Any]) -> str:
+    said = {"content": turn.get("content"), "tool_calls": turn.get("tool_calls")}
+    others = ", ".join(f"{name} {as_text(part)}" for name, part in turn.items() if name not in ("role", *said))
+    speaker = f"{turn['role']} ({others})" if others else turn["role"]
+    return f"{speaker}: {readable(said if has_calls(said) else said['content'] or '')}"
 
 
 def _has_media(edit: Edit) -> bool:

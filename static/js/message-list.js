@@ -1,4 +1,4 @@
-// Adds, moves and removes a prompt's messages (templates/prompts/messages.html). A form sends them in the page's order.
+// Adds, moves and removes a prompt's or a row's messages (templates/prompts/messages.html). A form sends them in the page's order.
 const steps = {
   add(list) {
     const last = list.querySelector(".message:last-child select")?.value;

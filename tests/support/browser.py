@@ -4,6 +4,13 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")  # the first is twice as quick
+# A whole browser would render its address bar's pop-ups for every test. Naming them drops Playwright's own list.
+UNUSED = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
+)
+
 expect.set_options(timeout=20_000)
 
 
@@ -15,10 +22,13 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def browser_type_launch_args(browser_type_launch_args):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     if not chromium:
         pytest.skip("Browser tests need Chromium on PATH.")
-    return browser_type_launch_args | {"executable_path": chromium}
+    return browser_type_launch_args | {
+        "executable_path": chromium,
+        "args": ["--disable-gpu", f"--disable-features={UNUSED}"],
+    }
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from tests.datasets.factories import zip_of
 from tests.media.samples import audio, image
 from tests.support.pumps import eventually
+from tests.support.server import Server
 
 KEY = {"AWS_ACCESS_KEY_ID": "tests", "AWS_SECRET_ACCESS_KEY": "tests-secret", "AWS_DEFAULT_REGION": "us-east-1"}
 PORTS = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
@@ -50,7 +51,7 @@ def bucket(tmp_path):
 
 
 @pytest.mark.slow
-def test_media_is_stored_served_and_erased_in_a_bucket(bucket, own_server, page):
+def test_media_is_stored_served_restored_and_erased_in_a_bucket(bucket, own_server, page, tmp_path):
     address = bucket.meta.client.meta.endpoint_url
     own_server.environment |= KEY | {"EVALSITE_S3_BUCKET": "team/evalsite", "EVALSITE_S3_URL": address}
     api = own_server.start().api("calls")
@@ -69,6 +70,14 @@ def test_media_is_stored_served_and_erased_in_a_bucket(bucket, own_server, page)
     assert keys == {f"evalsite/media/1/{name[:2]}/{name}" for name in (clip, photo, f"{photo}.thumbnail")}
     assert not (own_server.data / "files").exists()
 
+    backup, copy = tmp_path / "evalsite.zip", Server(tmp_path / "copy")
+    assert own_server.command("backup", backup).returncode == 0
+    copy.environment = own_server.environment | {"EVALSITE_DATA_DIR": str(copy.data)}
+    assert "holds media already" in copy.command("restore", backup).stderr
+    copy.environment["EVALSITE_S3_BUCKET"] = "team/copy"
+    assert copy.command("restore", backup).returncode == 0
+
     assert api.post(f"/datasets/calls/rows/{row['id']}/erase").is_success
-    assert not [one for one in bucket.objects.all() if not one.key.endswith("/")]
+    left = {one.key for one in bucket.objects.all() if not one.key.endswith("/")}
+    assert left == {f"copy/media/1/{name[:2]}/{name}" for name in (clip, photo)}
     assert api.get(f"/media/{clip}").status_code == 404

@@ -82,6 +82,11 @@ def _require_room_for(secrets: dict[str, str]) -> None:
 def _require_empty() -> None:
     if contents.tables():
         raise StartError("The database is not empty. Restore into a new data folder, or a new database.")
+    if os.getenv("EVALSITE_S3_BUCKET") and any(default_storage.listdir("media")):
+        raise StartError(
+            "EVALSITE_S3_BUCKET holds media already, and two instances would remove each other's as unused. "
+            "Name a new prefix, as in bucket/restored. The backup has all its files."
+        )
 
 
 def _make_tables(manifest: Manifest) -> None:
@@ -143,7 +148,7 @@ def _media_in(archive: ZipFile) -> list[str]:
 def _write_media(archive: ZipFile, undo: ExitStack) -> None:
     for member in _media_in(archive):
         name = member.removeprefix(contents.FILES)
-        if not default_storage.exists(name):  # one that was there may be another instance's, in a shared bucket
+        if not default_storage.exists(name):  # one that was there is not ours to remove
             undo.callback(default_storage.delete, name)
         default_storage.save(name, ContentFile(archive.read(member)))  # which mends one that a power cut left empty
     os.sync()  # on disk before the rows that name them

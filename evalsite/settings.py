@@ -119,6 +119,8 @@ LOGOUT_REDIRECT_URL = "sign-in"
 
 SENDS_EMAIL = bool(PUBLIC_URL and os.getenv("EVALSITE_EMAIL_URL"))  # an email's links need the public URL
 if SENDS_EMAIL:
+    if urlsplit(os.environ["EVALSITE_EMAIL_URL"]).scheme not in env.EMAIL_SCHEMES:
+        raise postgres.StartError("EVALSITE_EMAIL_URL must start with smtp+tls://, smtp+ssl:// or smtp://.")
     vars().update(env.email_url("EVALSITE_EMAIL_URL"))
     DEFAULT_FROM_EMAIL = os.getenv("EVALSITE_EMAIL_FROM", f"evalsite@{urlsplit(PUBLIC_URL).hostname}")
     EMAIL_TIMEOUT = 10

@@ -50,6 +50,7 @@ def identity():
         provider.shutdown()
 
 
+@pytest.mark.slow
 def test_only_an_invited_and_verified_address_gets_in(own_server, identity):
     own_server.environment |= {
         "EVALSITE_OIDC_URL": f"{identity.url}/",

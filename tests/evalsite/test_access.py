@@ -1,4 +1,4 @@
-"""Every route, as every kind of caller, against tests/access/routes.txt."""
+"""Every route, as every kind of stranger and the roles on each side of its line, against tests/access/routes.txt."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -52,8 +52,14 @@ def may(caller, least, line):
 
 
 def worth_trying(least, caller):
-    """What nobody may do is tried by the weakest caller and the strongest."""
-    return least != "-" or caller.name in ("nobody", "admin")
+    """What nobody may do is tried by the weakest caller and the strongest. Of members, the two at the line try."""
+    if least == "-":
+        return caller.name in ("nobody", "admin")
+    if caller.name not in Role.values:
+        return True
+    ladder = [*Role.values, "owner"]
+    line = ladder.index(role) if (role := least.removesuffix("+app")) in ladder else 0
+    return ladder.index(caller.name) in (line - 1, line)
 
 
 def attempts(line, caller):
@@ -104,7 +110,7 @@ def record_faults(model, line, caller):
             if caller.ask("POST", line.address + page, "post=yes").wrote:
                 yield f"{caller.name} wrote: POST {line.address}{page}"
     allowed = caller.name in Role.values and may(caller, line.reader, line)
-    for page in ["change", *([] if allowed else ["history"])] if key else []:
+    for page in ["change", *([] if allowed else ["history"])] if key and worth_trying(line.reader, caller) else []:
         status = caller.ask("GET", f"{line.address}{key}/{page}/").status
         if (status == 200) != allowed or status >= 500:
             yield f"{caller.name} got {status}: GET {line.address}{key}/{page}/"

@@ -56,6 +56,7 @@ def alive(process):
         return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", ["terminate", "kill"])
 def test_no_process_outlives_a_restart(own_server, end):
     own_server.start()

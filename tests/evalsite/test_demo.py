@@ -1,6 +1,7 @@
 import csv
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from evalsite.demo import project as demo
@@ -47,6 +48,7 @@ def test_the_demo_prints_its_verdict_links_to_it_and_loads_once(own_server, page
     assert [one["title"] for one in trust["evidence"]] == [f"{traffic.LABELLED} v1"]
 
 
+@pytest.mark.slow
 def test_a_start_that_was_killed_is_picked_up(own_server):
     own_server.start("--demo").process.kill()  # the sample begins to load as soon as the address is printed
     own_server.process.wait()

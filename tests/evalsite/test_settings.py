@@ -42,6 +42,7 @@ def test_plain_http_is_not_fit_to_deploy(tmp_path):
     assert (result.returncode, "SESSION_COOKIE_SECURE" in result.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_the_docs_way_to_back_up_and_restore(server, tmp_path):
     Reader(tmp_path, EVALSITE_DATA_DIR=str(server.data)).follow(examples("docs/deploying.md"))
     assert (tmp_path / "restored/secrets.env").read_text() == (server.data / "secrets.env").read_text()
@@ -95,3 +96,8 @@ def test_single_sign_on_without_its_client_says_what_is_missing(monkeypatch):
     monkeypatch.setenv("EVALSITE_OIDC_URL", "http://127.0.0.1")
     with pytest.raises(StartError, match="EVALSITE_OIDC_CLIENT_ID"):
         runpy.run_path(ROOT / "evalsite/settings.py")
+
+
+def test_a_mistyped_mail_server_is_named(monkeypatch):
+    with pytest.raises(StartError, match="EVALSITE_EMAIL_URL must start"):
+        settings_under(monkeypatch, EVALSITE_URL="https://example.com", EVALSITE_EMAIL_URL="stmp://example.com")

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.monitoring.support import YES, judge
 from tests.support.pumps import eventually
 from tests.traces.sending import trace_id
@@ -10,6 +12,7 @@ def send(api, first, count):
     api.post(api.base_url.copy_with(path="/v1/traces"), json=body).raise_for_status()
 
 
+@pytest.mark.slow
 def test_a_quiet_run_is_scored_once_the_provider_is_back(server, mock):
     mock.answer = lambda request: YES
     with server.api("Outages") as api:

@@ -12,7 +12,7 @@ from evalsite.server.postgres import PrivatePostgres
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """A real private cluster, in which pytest-django makes its database."""
-    postgres = PrivatePostgres(settings.DATA_DIR, fsync="off")
+    postgres = PrivatePostgres(settings.DATA_DIR, fsync="off", autovacuum_naptime="1min")
     postgres.start()
     yield
     postgres.stop()

@@ -45,6 +45,7 @@ class Link:
             self._key = provider.decrypt_key()
         self._format = format_of(provider)
         self._headers = httpx.Headers(HEADERS | self._format.headers(self._key or ""))
+        self._json_headers = httpx.Headers({**self._headers, "Content-Type": "application/json"})
         self._proxy = proxy_for(httpx.URL(provider.base_url))
 
     async def call(self, network: Network, call: Call, stream: Stream | None = None) -> Reply:
@@ -113,10 +114,10 @@ class Link:
         url = _url(self._format.url(post.path, model))
         if post.files:
             request = httpx.Request("POST", url, headers=self._headers, data=post.fields, files=post.files)
-            request.read()
-            return request
-        request = httpx.Request("POST", url, headers=self._headers, content=json.dumps(post.fields).encode())
-        request.headers["Content-Type"] = "application/json"
+        else:  # as a stream, so that httpx does not work out the headers that the transport adds anyway
+            body = httpx.ByteStream(json.dumps(post.fields).encode())
+            request = httpx.Request("POST", url, headers=self._json_headers, stream=body)
+        request.read()
         return request
 
     async def _send(

@@ -1,5 +1,6 @@
 """`evalsite worker`: a django-q2 cluster, and the keeper that sees to it that the cluster runs pumps and chores."""
 
+import asyncio
 import gc
 import logging
 import random
@@ -26,6 +27,8 @@ from jobs.pump import LeaseLostError, Loop
 
 SHIFT_SECONDS = (600, 1200)  # spread, so that pumps do not all retire at once
 ROUND_SECONDS = 1
+# At Python's 700, looking through the calls in flight, and finding nothing, takes an eighth of a pump's time.
+GARBAGE_OBJECTS, GARBAGE_SECONDS = 50_000, 5
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +44,7 @@ def run_pump(cluster: UUID) -> None:
     sys.setswitchinterval(0.001)  # a batch's thread waits this long for the busy loop after each query
     try:
         with connecting_as(pump.pk):
-            uvloop.run(Loop(pump, random.uniform(*SHIFT_SECONDS)).run())
+            uvloop.run(_work_a_shift(pump))
     except* (LeaseLostError, *DATABASE_LOST) as errors:
         logger.warning("%s ended early, and another will carry on: %s", pump, errors.exceptions[0])
     except* Exception:
@@ -49,6 +52,18 @@ def run_pump(cluster: UUID) -> None:
     await_database()
     with suppress(*DATABASE_LOST):  # then its lease lapses
         leases.dismiss(Pump.objects.filter(pk=pump.pk), died=False)
+
+
+async def _work_a_shift(pump: Pump) -> None:
+    gc.set_threshold(GARBAGE_OBJECTS)
+    _collect_garbage()
+    await Loop(pump, random.uniform(*SHIFT_SECONDS)).run()
+
+
+def _collect_garbage() -> None:
+    """By the clock too, as a few objects can hold a large reply."""
+    gc.collect()
+    asyncio.get_running_loop().call_later(GARBAGE_SECONDS, _collect_garbage)
 
 
 def run_cluster(name: UUID) -> None:

@@ -31,6 +31,7 @@ class Fleet:
         stack.callback(postgres.stop)
         postgres.start()
         settings = {"DATABASE_URL": servers.database_url(data), "EVALSITE_PUMPS": "1"}
+        settings["EVALSITE_LOG_LEVEL"] = "warning"  # or a line for each request would bury the table
         self._stack, self._environment, self.workers = stack, servers.environment_for(data) | settings, 0
         self._start_worker()
         self.webs = [stack.enter_context(listening(["evalsite", "web"], self._environment)) for _ in range(2)]

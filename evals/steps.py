@@ -62,9 +62,8 @@ class Condition(StrictShape):
             number = _number(found)
             return number is not None and (number >= float(self.value)) == (self.op == "at_least")
         if self.op in ("contains", "lacks"):
-            return (found is not None and fold(self.text, True) in fold(as_text(found), True)) == (
-                self.op == "contains"
-            )
+            holds = found is not None and fold(self.text, True) in fold(as_text(found), True)
+            return holds == (self.op == "contains")
         same = found == _number(self.value) if type(found) in (int, float) else as_text(found) == self.text
         return (found is not None and same) == (self.op == "is")
 

@@ -12,12 +12,11 @@ from media import references
 from traces.conventions import facts
 from traces.conventions.content import content_of
 from traces.pricing import Prices
-from traces.spans import CLIENT_PARENT, Kind, SentSpan, is_trial
+from traces.spans import CLIENT_PARENT, TRACE_ID, Kind, SentSpan, is_trial
 from traces.terms import NAMES_MEDIA, terms_of
 from traces.text import outline, preview
 
 MAX_ATTRIBUTES = 20_000
-TRACE_ID = re.compile("(?!0{32})[0-9a-fA-F]{32}")
 SPAN_ID = re.compile("(?!0{16})[0-9a-fA-F]{16}")
 LABELS = ("name", "kind", "model", "provider", "span_id")
 

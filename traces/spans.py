@@ -1,5 +1,6 @@
 """Spans as plain data: as they are sent, and as much of one as it takes to sum up its run."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from secrets import token_hex
@@ -7,11 +8,19 @@ from typing import Any, NamedTuple
 
 from django.db import models
 
+TRACE_ID = re.compile("(?!0{32})[0-9a-fA-F]{32}")
+
 # A trial is the run behind an experiment's cell. Its trace id says so, so that each of its spans is known for one,
 # whoever sends it and whichever arrives first.
 TRIAL = "e7a15173e57a"
 CLIENT_TRIAL = "e7a15173c11e"  # made by the user's own code, and maybe never ingested, so retention applies
 CLIENT_PARENT = f"{CLIENT_TRIAL}0000"  # a client can choose a trace's id only by making up a parent
+
+
+def trace_id(agent_run_id: Any) -> str:
+    """The trace that an output's `agent_run_id` names, if it can name one. Some write it as a UUID."""
+    digits = str(agent_run_id).replace("-", "").removeprefix("0x").lower()
+    return digits if TRACE_ID.fullmatch(digits) else ""
 
 
 def trial_id() -> str:

@@ -23,7 +23,7 @@ from experiments.models import Cell, Comparison
 from experiments.spec import Name
 from history.fields import as_text
 from history.validating import Shape
-from traces.templatetags.traces import trace_id
+from traces.spans import trace_id
 
 SAMPLES = 10
 CLIP = 4000

@@ -120,14 +120,14 @@ def read_edits(alignment: Alignment, shared: SharedScorers) -> tuple[Array, Arra
     """For each shared scenario: whether a field that both sides read was edited, and whether Expected was."""
     old, new = alignment.baseline["id"][alignment.positions[0]], alignment.candidate["id"][alignment.positions[1]]
     edits = np.zeros((len(old), 2), dtype=bool)
-    rewritten = np.flatnonzero(old != new)
-    if len(rewritten):
+    replaced = np.flatnonzero(old != new)
+    if len(replaced):
         reads = [set(side.column.reads).union(*(scorer.reads for scorer in shared.of(side))) for side in shared.sides]
         keys = sorted(reads[0] & reads[1])
         fields = " OR ".join(_differs(f'"values" -> %(key{index})s') for index in range(len(keys)))
         expected = _differs("expected") if any(one.reads_expected for one in shared.of(shared.sides[1])) else "false"
         parameters = {f"key{index}": key for index, key in enumerate(keys)}
-        parameters |= {"old": _array(old[rewritten]), "new": _array(new[rewritten])}
+        parameters |= {"old": _array(old[replaced]), "new": _array(new[replaced])}
         with connection.cursor() as cursor:
             cursor.execute(
                 f"""
@@ -137,7 +137,7 @@ def read_edits(alignment: Alignment, shared: SharedScorers) -> tuple[Array, Arra
                 """,
                 parameters,
             )
-            edits[rewritten] = np.frombuffer(cursor.fetchone()[0], dtype=bool).reshape(-1, 2)
+            edits[replaced] = np.frombuffer(cursor.fetchone()[0], dtype=bool).reshape(-1, 2)
     return edits[:, 0], edits[:, 1]
 
 

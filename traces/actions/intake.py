@@ -6,7 +6,6 @@ cannot deadlock.
 
 from collections import defaultdict
 from collections.abc import Iterable
-from operator import itemgetter
 from typing import Any
 
 from django.db import connection, transaction
@@ -28,7 +27,6 @@ KNOWN = """
 """
 
 Columns = dict[str, Any]
-outline_of = itemgetter(*Outline._fields)
 
 
 def require_sender(actor: Actor) -> None:
@@ -83,7 +81,7 @@ def _known(sent: list[tuple[int, str]]) -> set[tuple[int, str]]:
 
 
 def _outline(columns: Columns) -> Outline:
-    return Outline._make(outline_of(columns))
+    return Outline._make([columns[name] for name in Outline._fields])
 
 
 def _insert(spans: list[Columns]) -> None:
